@@ -1,0 +1,37 @@
+// Package testkit gives tests the real parts that they run on: outside programs,
+// git repositories and both databases.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Missing skips a test that lacks an outside part. Under .ci/run, which installs
+// every part, it fails the test instead.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("YOMP_TEST_STRICT") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Need makes sure that programs are on the PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, "%s is not installed", program)
+		}
+	}
+}
+
+// Root is the top folder of yomp's source.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
