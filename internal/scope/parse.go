@@ -157,7 +157,7 @@ func parseAtoms(name string, classes bool) ([]atom, error) {
 			}
 			atoms, name = append(atoms, class), rest
 		default:
-			if name == "" || !strings.Contains(`*?[]{},!\`, name[:1]) {
+			if name == "" || !strings.ContainsAny(name[:1], `*?[]{},!\`) {
 				return nil, errors.New(`has a \ that escapes nothing; folders are separated by /`)
 			}
 			atoms, name = append(atoms, plain(name[:1])...), name[1:]
