@@ -1,0 +1,108 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"sync"
+
+	"yomp/internal/host"
+	"yomp/internal/model"
+	"yomp/internal/proc"
+)
+
+// output gathers what a command prints on either stream.
+type output struct {
+	mu       sync.Mutex
+	log      io.Writer
+	observe  func(host.Event)
+	tail     *proc.Tail // without the usage lines
+	activity string
+	usage    model.Usage
+}
+
+func newOutput(log io.Writer, observe func(host.Event)) *output {
+	return &output{log: cmp.Or(log, io.Discard), observe: observe, tail: proc.NewTail(2000)}
+}
+
+// stream splits its own lines, so that noise on one stream cannot break a usage
+// line on the other.
+type stream struct {
+	*output
+	lines host.Lines
+}
+
+func (o *output) stream() *stream { return &stream{o, host.Lines{Each: o.line}} }
+
+// Write counts any output as a sign of life, even half a line.
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, _ = s.log.Write(p)
+	_, _ = s.lines.Write(p)
+	event := host.Event{Activity: s.activity}
+	if total := s.usage; total != (model.Usage{}) {
+		event.Usage = &total
+	}
+	s.observe(event)
+	return len(p), nil
+}
+
+func (o *output) line(line []byte) {
+	if spend, ok := parseSpend(line); ok {
+		o.usage = spend.addTo(o.usage)
+		return
+	}
+	_, _ = o.tail.Write(line)
+	_, _ = o.tail.Write([]byte{'\n'})
+	o.activity = cmp.Or(host.Activity(string(line)), o.activity)
+}
+
+// spend is the body of a yomp_usage line.
+type spend struct {
+	Input      *int64   `json:"input_tokens"`
+	CacheRead  *int64   `json:"cache_read_tokens"`
+	CacheWrite *int64   `json:"cache_write_tokens"`
+	Output     *int64   `json:"output_tokens"`
+	USD        *float64 `json:"usd"`
+}
+
+// parseSpend refuses negative numbers, which would refund a limit, and numbers
+// so large that a total could overflow into one.
+func parseSpend(line []byte) (spend, bool) {
+	const largest = 1e12
+	var report struct {
+		Spend *spend `json:"yomp_usage"`
+	}
+	if !bytes.Contains(line, []byte(`"yomp_usage"`)) || json.Unmarshal(line, &report) != nil || report.Spend == nil {
+		return spend{}, false
+	}
+	s := *report.Spend
+	for _, count := range []*int64{s.Input, s.CacheRead, s.CacheWrite, s.Output} {
+		if orZero(count) < 0 || orZero(count) > largest {
+			return spend{}, false
+		}
+	}
+	return s, orZero(s.USD) >= 0 && orZero(s.USD) <= largest
+}
+
+// addTo leaves unknown what the line does not mention.
+func (s spend) addTo(total model.Usage) model.Usage {
+	if cmp.Or(s.Input, s.CacheRead, s.CacheWrite, s.Output) != nil {
+		total.Tokens = new(orZero(total.Tokens).Plus(model.Tokens{
+			Input: orZero(s.Input), CacheRead: orZero(s.CacheRead), CacheWrite: orZero(s.CacheWrite), Output: orZero(s.Output),
+		}))
+	}
+	if s.USD != nil {
+		total.USD = new(model.AddUSD(orZero(total.USD), *s.USD))
+	}
+	return total
+}
+
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
