@@ -83,9 +83,9 @@ func (c *comparison) shadows(u unit, name, origin string, old []unit) bool {
 // callsTest recognises the line with which a plain test script runs one more
 // test: a call to a new function, or another call like those it already makes.
 func callsTest(u unit, old, now []unit) bool {
-	const call pattern = `^(?:await )?(\w+)(?: [("'\d]|$)`
+	const call pattern = `^(?:await )?(\w+)(?: [("'\w]|$)`
 	callee := call.group(u.text)
-	if callee == "" || oneOf(callee, "exit quit return if while with set trap eval exec skip setattr") {
+	if callee == "" || oneOf(callee, "exit quit return raise throw if for while with del from set trap eval exec export cd source skip setattr") {
 		return false
 	}
 	return testName.in(callee) ||

@@ -57,7 +57,7 @@ func (c *comparison) compare(old, now, outer []unit) {
 			at = slices.IndexFunc(added, was.counterpart)
 		}
 		switch {
-		case was.kind == isImport:
+		case was.kind == isImport && (at >= 0 || len(was.binds) > 0): // what replaces it is judged below
 		case at < 0:
 			c.report("removes %s", was)
 		case !was.same(added[at]):

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// conventions are the names by which test runners find their files.
+// conventions are the names by which test runners find their files. Go knows
+// only the first.
 var conventions = []pattern{
 	`^[^_.].*_test\.go$`,
 	`^test_.*\.py$`,
@@ -27,6 +28,9 @@ const (
 )
 
 func convention(file string) int {
+	if path.Ext(file) == ".go" && !conventions[0].in(path.Base(file)) {
+		return -1
+	}
 	return slices.IndexFunc(conventions, func(p pattern) bool { return p.in(path.Base(file)) })
 }
 

@@ -34,9 +34,10 @@ func executed(f *files, checks []string) []pin {
 
 // add records a pin, and reports whether it has yet to be followed.
 func (t *tracer) add(p pin, c command) bool {
+	const maxVisits = 5000 // a script may restart itself in ever deeper folders
 	t.pins = append(t.pins, p)
 	key := visit{p.name, c.dir, c.observed}
-	fresh := !t.visited[key]
+	fresh := !t.visited[key] && len(t.visited) < maxVisits
 	t.visited[key] = true
 	return fresh
 }
