@@ -1,0 +1,128 @@
+package scripted
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"yomp/internal/testkit"
+)
+
+// claudeModel is one that the pinned Claude Code has prices for.
+const claudeModel = "claude-sonnet-5-6"
+
+const codexConfig = `model = "gpt-6.1-sol"
+model_provider = "scripted"
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+`
+
+var hosts = []string{"codex", "claude"}
+
+// Env is a whole environment in which the pinned "codex" or "claude" asks this
+// server. It holds nothing of the user's: no login, no variable, no other host.
+// Each call makes a new HOME, so launches that share a thread must share one Env.
+func (s *Server) Env(t testing.TB, host string) []string {
+	t.Helper()
+	if !slices.Contains(hosts, host) {
+		t.Fatalf("scripted: no host %q", host)
+	}
+	pinned := filepath.Join(testkit.Root(), ".ci", "hosts", "node_modules", ".bin", host)
+	if _, err := os.Stat(pinned); err != nil {
+		testkit.Missing(t, "the pinned %s is not installed: run `npm ci` in .ci/hosts", host)
+	}
+	testkit.Need(t, "node", "git")
+
+	// The hosts put sockets here, whose paths must be shorter than t.TempDir's.
+	root, err := os.MkdirTemp("", "yomp")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	home, bin := folder(t, root, "home"), folder(t, root, "bin")
+	must(t, os.Symlink(pinned, filepath.Join(bin, host)))
+
+	env := []string{
+		"HOME=" + home,
+		"TMPDIR=" + folder(t, root, "tmp"),
+		"PATH=" + strings.Join(append([]string{bin}, toolFolders(t, root)...), string(os.PathListSeparator)),
+		"LANG=C.UTF-8",
+		// The server refuses to be a proxy, so a side request to a vendor fails at once.
+		"HTTPS_PROXY=" + s.url,
+		"NO_PROXY=127.0.0.1",
+	}
+	if host == "codex" {
+		config := filepath.Join(folder(t, home, ".codex"), "config.toml")
+		must(t, os.WriteFile(config, fmt.Appendf(nil, codexConfig, s.url), 0o600))
+		return append(env, "SCRIPTED_KEY=dummy")
+	}
+	return append(env,
+		"ANTHROPIC_BASE_URL="+s.url,
+		"ANTHROPIC_MODEL="+claudeModel,
+		"CLAUDE_CODE_OAUTH_TOKEN=dummy", // with an API key it would not recognise a usage limit
+		"CLAUDE_CODE_MAX_RETRIES=0",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	)
+}
+
+// toolFolders holds the programs that hosts and checks run.
+func toolFolders(t testing.TB, root string) []string {
+	var needed, folders []string
+	for _, program := range []string{"node", "go", "git", "python3", "sh", "bash", "env", "bwrap", "socat"} {
+		if path, err := exec.LookPath(program); err == nil {
+			needed = append(needed, filepath.Dir(path))
+		}
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if i := slices.Index(needed, filepath.Clean(dir)); i >= 0 && !slices.Contains(folders, needed[i]) {
+			folders = append(folders, needed[i])
+		}
+	}
+	for i, dir := range folders {
+		folders[i] = withoutHosts(t, dir, root)
+	}
+	return folders
+}
+
+// withoutHosts is dir, or links to the rest of it if the user's own host is there.
+func withoutHosts(t testing.TB, dir, root string) string {
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	isHost := func(entry os.DirEntry) bool { return slices.Contains(hosts, entry.Name()) }
+	if !slices.ContainsFunc(entries, isHost) {
+		return dir
+	}
+	links, err := os.MkdirTemp(root, "path")
+	must(t, err)
+	for _, entry := range slices.DeleteFunc(entries, isHost) {
+		must(t, os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(links, entry.Name())))
+	}
+	return links
+}
+
+func folder(t testing.TB, parent, name string) string {
+	path := filepath.Join(parent, name)
+	must(t, os.Mkdir(path, 0o700))
+	return path
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

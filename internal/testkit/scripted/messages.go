@@ -1,0 +1,72 @@
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"yomp/internal/model"
+)
+
+// messages is Anthropic's Messages API, as far as Claude Code needs it.
+type messages struct{}
+
+func (messages) parse(body []byte) (Request, error) {
+	var wire struct {
+		Messages []struct {
+			Role    string
+			Content content
+		}
+	}
+	err := json.Unmarshal(body, &wire)
+	var request Request
+	for _, message := range wire.Messages {
+		for _, b := range message.Content {
+			switch {
+			case b.Type == "tool_result":
+				request.addResult(b.Content.text())
+			case message.Role == "user" && isPrompt(b.Text):
+				request.addPrompt(b.Text)
+			}
+		}
+	}
+	return request, err
+}
+
+func (messages) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
+	start, delta, stop := fill(`{"type":"text","text":""}`), fill(`{"type":"text_delta","text":%s}`, reply.text), "end_turn"
+	if reply.kind != say {
+		name, args := reply.text, reply.args
+		switch reply.kind {
+		case shell:
+			name, args = "Bash", fill(`{"command":%s}`, reply.text)
+		case tool:
+			name = "mcp__yomp__" + name
+		}
+		start = fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, fmt.Sprint("toolu_", id), name)
+		delta, stop = fill(`{"type":"input_json_delta","partial_json":%s}`, string(args)), "tool_use"
+	}
+	send(w, "message_start", `"message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
+		`"usage":{"input_tokens":%s,"cache_read_input_tokens":%s,"cache_creation_input_tokens":%s,"output_tokens":1}}`,
+		fmt.Sprint("msg_", id), claudeModel, tokens.Input, tokens.CacheRead, tokens.CacheWrite)
+	send(w, "content_block_start", `"index":0,"content_block":%s`, start)
+	send(w, "content_block_delta", `"index":0,"delta":%s`, delta)
+	send(w, "content_block_stop", `"index":0`)
+	send(w, "message_delta", `"delta":{"stop_reason":%s},"usage":{"output_tokens":%s}`, stop, tokens.Output)
+	send(w, "message_stop", "")
+}
+
+func (messages) refuse(w http.ResponseWriter, reply Reply) {
+	errorType, message := "api_error", "scripted failure"
+	switch reply.kind {
+	case contextFull:
+		errorType, message = "invalid_request_error", "prompt is too long: 2000000 tokens > 1000000 maximum"
+	case usageLimit:
+		errorType = "rate_limit_error"
+		w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+		w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+		w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(reply.resetAt.Unix(), 10))
+	}
+	sendError(w, reply.status, fill(`{"type":"error","error":{"type":%s,"message":%s}}`, errorType, message))
+}

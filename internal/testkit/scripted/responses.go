@@ -1,0 +1,68 @@
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"yomp/internal/model"
+)
+
+// responses is OpenAI's Responses API, as far as Codex needs it.
+type responses struct{}
+
+func (responses) parse(body []byte) (Request, error) {
+	var wire struct {
+		Input []struct {
+			Type, Role      string
+			Content, Output content
+		}
+	}
+	err := json.Unmarshal(body, &wire)
+	var request Request
+	for _, item := range wire.Input {
+		switch {
+		case item.Type == "function_call_output":
+			request.addResult(item.Output.text())
+		case item.Role == "user" && isPrompt(item.Content.text()):
+			request.addPrompt(item.Content.text())
+		}
+	}
+	return request, err
+}
+
+func (responses) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
+	const call = `{"type":"function_call","call_id":%s,"namespace":%s,"name":%s,"arguments":%s}`
+	callID := fmt.Sprint("call_", id)
+	var item json.RawMessage
+	switch reply.kind {
+	case shell:
+		// Without a longer wait, Codex gives up on a command's output after 10 s.
+		item = fill(call, callID, nil, "exec_command", string(fill(`{"cmd":%s,"yield_time_ms":120000}`, reply.text)))
+	case tool:
+		item = fill(call, callID, "mcp__yomp", reply.text, string(reply.args))
+	case builtin:
+		item = fill(call, callID, nil, reply.text, string(reply.args))
+	default:
+		item = fill(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, reply.text)
+	}
+	send(w, "response.output_item.done", `"item":%s`, item)
+	send(w, "response.completed", `"response":{"id":%s,"usage":{"input_tokens":%s,`+
+		`"input_tokens_details":{"cached_tokens":%s,"cache_write_tokens":%s},"output_tokens":%s,"total_tokens":%s}}`,
+		fmt.Sprint("resp_", id), tokens.Total()-tokens.Output, tokens.CacheRead, tokens.CacheWrite, tokens.Output, tokens.Total())
+}
+
+func (responses) refuse(w http.ResponseWriter, reply Reply) {
+	switch reply.kind {
+	case contextFull:
+		send(w, "response.failed", `"response":{"error":{"code":"context_length_exceeded","message":"scripted failure"}}`)
+	case usageLimit:
+		w.Header().Set("X-Codex-Primary-Used-Percent", "100")
+		w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
+		w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(reply.resetAt.Unix(), 10))
+		sendError(w, reply.status, fill(`{"error":{"type":"usage_limit_reached","resets_at":%s}}`, reply.resetAt.Unix()))
+	default:
+		sendError(w, reply.status, fill(`{"error":{"message":"scripted failure"}}`))
+	}
+}
