@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"yomp/internal/model"
 )
@@ -43,7 +44,8 @@ func (responses) answer(w http.ResponseWriter, id int, reply Reply, tokens model
 	case tool:
 		item = fill(call, callID, "mcp__yomp", reply.text, string(reply.args))
 	case builtin:
-		item = fill(call, callID, nil, reply.text, string(reply.args))
+		namespace, name, _ := strings.Cut(reply.text, ".")
+		item = fill(call, callID, namespace, name, string(reply.args))
 	default:
 		item = fill(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, reply.text)
 	}

@@ -59,7 +59,8 @@ func Tool(name string, args any) Reply {
 	return Reply{kind: tool, text: name, args: encode(args)}
 }
 
-// Builtin calls one of the host's own tools, such as Claude Code's Write.
+// Builtin calls one of the host's own tools: "Write" in Claude Code, or with its
+// namespace in Codex, as in "collaboration.spawn_agent".
 func Builtin(name string, args any) Reply {
 	return Reply{kind: builtin, text: name, args: encode(args)}
 }

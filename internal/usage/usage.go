@@ -1,0 +1,82 @@
+// Package usage reads what model requests cost from the logs that hosts keep.
+package usage
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"time"
+
+	"yomp/internal/model"
+)
+
+// Record is one model response. A log can repeat a response, and so can a fork
+// of that log; Tally counts it once.
+type Record struct {
+	ID     string
+	Time   time.Time
+	Thread string // the main thread, even for a subagent's response
+	Model  string // empty if the log does not say
+	Tokens model.Tokens
+}
+
+// Parser finds the Records in the lines of one file, given in order. It passes
+// over lines that it does not know, most of them without decoding.
+type Parser interface {
+	Parse(line []byte) (Record, bool)
+}
+
+// Read hands over the Records of a log. It leaves a last line with no ending,
+// which the host may still be writing, and returns the bytes before that line.
+func Read(log io.Reader, parser Parser, each func(Record)) (consumed int64, err error) {
+	reader := bufio.NewReaderSize(log, 64<<10)
+	var long []byte
+	for {
+		line, err := reader.ReadSlice('\n')
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			long = append(long, line...)
+			continue
+		case errors.Is(err, io.EOF):
+			return consumed, nil
+		case err != nil:
+			return consumed, err
+		case len(long) > 0:
+			line = append(long, line...)
+			long = line[:0]
+		}
+		consumed += int64(len(line))
+		if record, ok := parser.Parse(line); ok {
+			each(record)
+		}
+	}
+}
+
+// Tally adds up Records. Its zero value is ready for use.
+type Tally struct {
+	Total model.Tokens
+	seen  map[string]model.Tokens
+}
+
+// Add returns what the Record added to the total. A repeat adds only what grew,
+// since an early copy of a response can lack most of its output.
+func (t *Tally) Add(r Record) model.Tokens {
+	if t.seen == nil {
+		t.seen = map[string]model.Tokens{}
+	}
+	old := t.seen[r.ID]
+	added := model.Tokens{
+		Input:      max(r.Tokens.Input-old.Input, 0),
+		CacheRead:  max(r.Tokens.CacheRead-old.CacheRead, 0),
+		CacheWrite: max(r.Tokens.CacheWrite-old.CacheWrite, 0),
+		Output:     max(r.Tokens.Output-old.Output, 0),
+	}
+	t.seen[r.ID] = old.Plus(added)
+	t.Total = t.Total.Plus(added)
+	return added
+}
+
+// has looks for a JSON key or value. Inside a string its quotes would be escaped,
+// so what an agent reads or says does not match.
+func has(line []byte, quoted string) bool { return bytes.Contains(line, []byte(quoted)) }
