@@ -1,0 +1,63 @@
+// Package claude runs agents with Anthropic's Claude Code.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+
+	"yomp/internal/host"
+)
+
+var program = host.Program{Name: "Claude Code", Command: "claude", Package: "@anthropic-ai/claude-code"}
+
+// Host runs `claude --print`.
+type Host struct{}
+
+// Run implements host.Host.
+func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
+	defer removePlaceholders(launch.Dir)
+	projects := filepath.Join(host.ConfigFolder(launch.Env, "CLAUDE_CONFIG_DIR", ".claude"), "projects")
+	settings := settingsFor(ctx, launch)
+	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
+		r := &run{launch: launch, settings: settings, log: &transcripts{projects: projects, thread: launch.Thread}}
+		r.log.skip()
+		return r
+	})
+}
+
+type mcpServer struct {
+	Command    string   `json:"command"`
+	Args       []string `json:"args,omitempty"`
+	AlwaysLoad bool     `json:"alwaysLoad"` // or else the agent must first search for the tools
+}
+
+// Args implements host.Dialect.
+func (r *run) Args() []string {
+	// Unlike bypassPermissions, these modes work as root and keep edits in the worktree.
+	mode := "acceptEdits"
+	if r.launch.ReadOnly {
+		mode = "dontAsk"
+	}
+	args := []string{
+		program.Command, "--print", "--output-format=stream-json", "--verbose",
+		"--permission-mode=" + mode, "--settings=" + encode(r.settings),
+		"--strict-mcp-config", // a worktree's own servers would run outside the sandbox
+	}
+	// The server inherits the whole environment, so Tools.Env needs no mention.
+	if tools := r.launch.Tools; tools.Command != "" {
+		args = append(args, `--mcp-config={"mcpServers":{"yomp":`+encode(mcpServer{tools.Command, tools.Args, true})+`}}`)
+	}
+	if r.launch.Model != "" {
+		args = append(args, "--model="+r.launch.Model)
+	}
+	if r.launch.Thread != "" {
+		args = append(args, "--resume="+r.launch.Thread)
+	}
+	return args
+}
+
+func encode(value any) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
+}

@@ -1,0 +1,127 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"yomp/internal/host"
+	"yomp/internal/proc"
+)
+
+// settings is laid over the user's own for one launch.
+type settings struct {
+	Permissions struct {
+		Allow []string `json:"allow"`
+		Deny  []string `json:"deny"`
+	} `json:"permissions"`
+	Sandbox sandbox           `json:"sandbox"`
+	Env     map[string]string `json:"env"`
+}
+
+type sandbox struct {
+	Enabled           bool `json:"enabled"`
+	FailIfUnavailable bool `json:"failIfUnavailable"`
+	AllowUnsandboxed  bool `json:"allowUnsandboxedCommands"`
+	Filesystem        struct {
+		AllowWrite []string `json:"allowWrite,omitempty"`
+		DenyWrite  []string `json:"denyWrite,omitempty"`
+	} `json:"filesystem"`
+	Network struct {
+		AllowedDomains    []string `json:"allowedDomains,omitempty"`
+		AllowLocalBinding bool     `json:"allowLocalBinding,omitempty"`
+	} `json:"network"`
+}
+
+func settingsFor(ctx context.Context, launch host.Launch) (s settings) {
+	allow := []string{"mcp__yomp", "Read"}
+	// These would leave the worktree or outlive the launch.
+	deny := []string{"EnterWorktree", "CronCreate", "ScheduleWakeup", "RemoteTrigger"}
+	sandboxed := trySandbox(ctx, launch.Env) == nil
+	if sandboxed {
+		s.Sandbox = sandboxFor(ctx, launch)
+	}
+	if launch.ReadOnly {
+		deny = append(deny, "Edit", "Write", "NotebookEdit")
+	}
+	if launch.ReadOnly && !sandboxed {
+		deny = append(deny, "Bash", "PowerShell", "Monitor") // nothing would keep a command from writing
+	} else {
+		allow = append(allow, "Bash", "PowerShell")
+	}
+	if launch.Network {
+		allow = append(allow, "WebFetch", "WebSearch")
+	}
+	s.Permissions.Allow, s.Permissions.Deny = allow, deny
+	// Every command starts at the top, or else the sandbox litters each folder that the agent enters.
+	s.Env = map[string]string{"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
+	return s
+}
+
+func sandboxFor(ctx context.Context, launch host.Launch) sandbox {
+	s := sandbox{Enabled: true, FailIfUnavailable: true}
+	s.Filesystem.AllowWrite = launch.Writable
+	if launch.ReadOnly {
+		s.Filesystem.DenyWrite = []string{launch.Dir}
+	}
+	// Left alone, the sandbox opens the whole git folder, with every branch and yomp's store.
+	out, err := host.Ask(ctx, launch.Env, "git", "-C", launch.Dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	gitFolder := strings.TrimSpace(out)
+	inGitFolder := func(folder string) bool { return strings.HasPrefix(folder+"/", gitFolder+"/") }
+	if err == nil && !inGitFolder(launch.Dir) && !slices.ContainsFunc(launch.Writable, inGitFolder) {
+		s.Filesystem.DenyWrite = append(s.Filesystem.DenyWrite, gitFolder)
+	}
+	if launch.Network {
+		s.Network.AllowedDomains, s.Network.AllowLocalBinding = []string{"*"}, true
+	}
+	return s
+}
+
+// trySandbox says why Claude Code's sandbox cannot work here, if it cannot.
+func trySandbox(ctx context.Context, env []string) error {
+	if runtime.GOOS == "darwin" {
+		return nil
+	}
+	if runtime.GOOS != "linux" {
+		return errors.New("there is none for this system")
+	}
+	for _, needed := range []string{"bwrap", "socat"} {
+		if _, err := proc.LookPath(needed, env); err != nil {
+			return errors.New("it needs bubblewrap and socat installed")
+		}
+	}
+	// Many containers have bwrap but forbid the namespaces that it needs. A trial
+	// that is merely slow is no reason to run without a sandbox.
+	_, err := host.Ask(ctx, env, "bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true")
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it cannot start here (%w)", err)
+	}
+	return nil
+}
+
+// removePlaceholders clears up after the sandbox, which mounts over the names of
+// settings files and leaves the mount points when it is killed. They are empty
+// and read-only, as no file that git checks out is.
+func removePlaceholders(worktree string) {
+	own := filepath.Join(worktree, ".claude")
+	folders := []string{worktree}
+	if info, err := os.Lstat(own); err == nil && info.IsDir() {
+		folders = append(folders, own)
+		defer os.Remove(own) // only if it is empty
+		_ = os.Remove(filepath.Join(own, ".cc-writes"))
+	}
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			hidden := folder == own || strings.HasPrefix(entry.Name(), ".")
+			if info, err := entry.Info(); err == nil && hidden && info.Size() == 0 && info.Mode()&^0o444 == 0 {
+				_ = os.Remove(filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+// Package codex runs agents with OpenAI's Codex CLI.
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"yomp/internal/host"
+	"yomp/internal/proc"
+)
+
+var program = host.Program{Name: "Codex", Command: "codex", Package: "@openai/codex"}
+
+// Host runs `codex exec`.
+type Host struct{}
+
+// Run implements host.Host. Codex's read-only sandbox has no exceptions, so a
+// ReadOnly launch gets neither Writable nor Network.
+func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
+	defer removePlaceholders(launch.Dir)
+	sessions := filepath.Join(host.ConfigFolder(launch.Env, "CODEX_HOME", ".codex"), "sessions")
+	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
+		r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
+		r.log.skip()
+		return r
+	})
+}
+
+// removePlaceholders clears up after the sandbox, which mounts over these names
+// and leaves the empty mount points when it is stopped.
+func removePlaceholders(worktree string) {
+	for _, name := range []string{".agents", ".aws", ".codex", ".git"} {
+		path := filepath.Join(worktree, name)
+		if info, err := os.Lstat(path); err == nil && info.IsDir() {
+			_ = os.Remove(path) // only if it is empty
+		}
+	}
+}
+
+// Args implements host.Dialect.
+func (r *run) Args() []string {
+	args := []string{program.Command, "exec", "--json", "--skip-git-repo-check"}
+	// JSON's strings, lists, numbers and booleans are also TOML's.
+	set := func(key string, value any) {
+		encoded, _ := json.Marshal(value)
+		args = append(args, "-c", key+"="+string(encoded))
+	}
+	set("approval_policy", "never")
+	set("allow_login_shell", false)                     // a login shell can reset the PATH that the check runs with
+	set("features.unbounded_connection_retries", false) // or else it waits for ever when offline
+
+	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
+		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
+	}
+	if r.launch.ReadOnly {
+		args = append(args, "--sandbox", "read-only")
+	} else {
+		args = append(args, "--sandbox", "workspace-write")
+		set("sandbox_workspace_write.network_access", r.launch.Network)
+		for _, folder := range r.launch.Writable {
+			args = append(args, "--add-dir", folder)
+		}
+	}
+	if tools := r.launch.Tools; tools.Command != "" {
+		set("mcp_servers.yomp.command", tools.Command)
+		set("mcp_servers.yomp.args", append([]string{}, tools.Args...))
+		set("mcp_servers.yomp.env_vars", append([]string{proc.MarkVariable}, tools.Env...))
+		set("mcp_servers.yomp.default_tools_approval_mode", "approve")
+		set("mcp_servers.yomp.enabled", true)
+		set("mcp_servers.yomp.required", true)
+		set("mcp_servers.yomp.tool_timeout_sec", 24*60*60) // a tool may run a check; the runner has the deadline
+	}
+	if r.launch.Model != "" {
+		args = append(args, "--model="+r.launch.Model)
+	}
+	if r.launch.Thread != "" {
+		return append(args, "resume", "--", r.launch.Thread, "-")
+	}
+	return append(args, "-")
+}

@@ -1,0 +1,80 @@
+package codex
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"yomp/internal/host"
+	"yomp/internal/usage"
+)
+
+// ending parses a rollout for why its turn failed as well as for usage. Standard
+// output says that only in prose.
+type ending struct {
+	usage.Rollout
+	cause   json.RawMessage // a name, or an object that maps a name to an HTTP status
+	windows [2]window
+}
+
+// window is one of a subscription's limits.
+type window struct {
+	UsedPercent float64 `json:"used_percent"`
+	ResetsAt    int64   `json:"resets_at"`
+}
+
+// Parse implements usage.Parser.
+func (e *ending) Parse(line []byte) (usage.Record, bool) {
+	if bytes.Contains(line, []byte(`"codex_error_info"`)) || bytes.Contains(line, []byte(`"resets_at"`)) {
+		var row struct {
+			Payload struct {
+				Type   string
+				Limits struct{ Primary, Secondary window } `json:"rate_limits"`
+				Error  struct {
+					Cause json.RawMessage `json:"codex_error_info"`
+				}
+			}
+		}
+		_ = json.Unmarshal(line, &row)
+		switch p := row.Payload; p.Type {
+		case "task_complete":
+			e.cause = p.Error.Cause
+		case "token_count":
+			e.windows = [2]window{p.Limits.Primary, p.Limits.Secondary}
+		}
+	}
+	return e.Rollout.Parse(line)
+}
+
+func (e *ending) classify() (host.Class, time.Time) {
+	var name string
+	var details map[string]struct {
+		Status int `json:"http_status_code"`
+	}
+	_ = json.Unmarshal(e.cause, &name)
+	_ = json.Unmarshal(e.cause, &details)
+	switch name {
+	case "usage_limit_exceeded":
+		return host.UsageLimit, e.resetAt()
+	case "context_window_exceeded":
+		return host.ContextFull, time.Time{}
+	case "unauthorized":
+		return host.NoLogin, time.Time{}
+	case "internal_server_error", "server_overloaded", "rate_limit_exceeded":
+		return host.Overloaded, time.Time{}
+	}
+	for _, detail := range details {
+		return host.ClassOfStatus(detail.Status), time.Time{}
+	}
+	return host.Crashed, time.Time{}
+}
+
+// resetAt is when every spent window will have opened again.
+func (e *ending) resetAt() (latest time.Time) {
+	for _, w := range e.windows {
+		if at := time.Unix(w.ResetsAt, 0); w.UsedPercent >= 100 && w.ResetsAt > 0 && at.After(latest) {
+			latest = at
+		}
+	}
+	return latest
+}

@@ -1,0 +1,88 @@
+package codex
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+
+	"yomp/internal/host"
+	"yomp/internal/model"
+)
+
+// run follows one `codex exec --json`.
+type run struct {
+	launch   host.Launch
+	log      *rollouts
+	message  string
+	failure  *host.Failure
+	finished bool
+}
+
+type item struct {
+	Type, Text, Command, Server, Tool string
+	Changes                           []struct{ Path string }
+}
+
+// Decode implements host.Dialect.
+func (r *run) Decode(line []byte) host.Event {
+	var event struct {
+		Type, Message string
+		Thread        string `json:"thread_id"`
+		Item          item
+		Error         struct{ Message string }
+	}
+	_ = json.Unmarshal(line, &event) // a field of another shape spoils only itself
+	switch event.Type {
+	case "thread.started":
+		if event.Thread != r.log.thread {
+			r.log = newRollouts(r.log.sessions, event.Thread)
+		}
+		return host.Event{Thread: event.Thread}
+	case "item.started", "item.completed":
+		if event.Item.Type == "agent_message" {
+			r.message = event.Item.Text
+		}
+		return host.Event{Activity: host.Activity(event.Item.activity())}
+	case "error": // may be only a retry
+		return host.Event{Activity: host.Activity(event.Message)}
+	case "turn.completed":
+		r.finished, r.failure = true, nil
+	case "turn.failed":
+		r.finished, r.failure = true, &host.Failure{Message: event.Error.Message}
+	}
+	return host.Event{}
+}
+
+// shellWrapper is what Codex puts around the agent's command.
+var shellWrapper = regexp.MustCompile(`(?s)^\S+ -l?c ['"]?(.*?)['"]?$`)
+
+func (i item) activity() string {
+	switch i.Type {
+	case "command_execution":
+		return shellWrapper.ReplaceAllString(i.Command, "$1")
+	case "mcp_tool_call":
+		return i.Server + " " + i.Tool
+	case "collab_tool_call":
+		return "working with a subagent"
+	case "web_search":
+		return "searching the web"
+	case "reasoning":
+		return "thinking"
+	}
+	if len(i.Changes) > 0 {
+		return "editing " + filepath.Base(i.Changes[0].Path)
+	}
+	return i.Text
+}
+
+// Usage implements host.Dialect. The figure that Codex prints is of no use: it
+// includes earlier launches, leaves out subagents, and is absent on failure.
+func (r *run) Usage() model.Usage { return model.Usage{Tokens: r.log.total()} }
+
+// Outcome implements host.Dialect.
+func (r *run) Outcome() (string, *host.Failure, bool) {
+	if r.failure != nil {
+		r.failure.Class, r.failure.ResetAt = r.log.main.classify()
+	}
+	return r.message, r.failure, r.finished
+}

@@ -1,0 +1,341 @@
+package host_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"yomp/internal/host"
+	"yomp/internal/host/claude"
+	"yomp/internal/host/codex"
+	"yomp/internal/model"
+	"yomp/internal/testkit"
+	"yomp/internal/testkit/scripted"
+)
+
+var hosts = map[string]host.Host{"codex": codex.Host{}, "claude": claude.Host{}}
+
+// TestMain lets the test binary stand in for yomp's MCP server.
+func TestMain(m *testing.M) {
+	if !slices.Contains(os.Args, "serve-mcp") {
+		os.Exit(m.Run())
+	}
+	for in := json.NewDecoder(os.Stdin); ; {
+		var call struct {
+			ID     json.RawMessage
+			Method string
+			Params struct{ Arguments struct{ Text string } }
+		}
+		if in.Decode(&call) != nil {
+			return
+		}
+		answer := map[string]string{
+			"initialize": `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"yomp","version":"1"}}`,
+			"tools/list": `"result":{"tools":[{"name":"note","inputSchema":{"type":"object","properties":{"text":{"type":"string"}}}}]}`,
+			"tools/call": fmt.Sprintf(`"result":{"content":[{"type":"text","text":%q}]}`, call.Params.Arguments.Text+" in "+os.Getenv("YOMP_TURN_ID")),
+		}[call.Method]
+		if call.ID != nil {
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", call.ID, cmp.Or(answer, `"error":{"code":-32601,"message":"unknown"}`))
+		}
+	}
+}
+
+// rig is a real host, a linked worktree and a scripted model.
+type rig struct {
+	*testing.T
+	name   string
+	server *scripted.Server
+	launch host.Launch
+	root   string // holds the repository, the worktree and a cache
+
+	mu      sync.Mutex
+	replies []scripted.Reply
+	asked   []scripted.Request // in the last launch
+	events  []host.Event
+}
+
+func eachHost(t *testing.T, test func(*rig)) {
+	t.Parallel()
+	for name := range hosts {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newRig(t, name))
+		})
+	}
+}
+
+func newRig(t *testing.T, name string) *rig {
+	if runtime.GOOS == "linux" {
+		testkit.Need(t, "bwrap", "socat")
+	}
+	// Codex's sandbox opens /tmp, where nothing could be seen to be refused.
+	root, err := os.MkdirTemp("/var/tmp", "yomp (test) é")
+	if err != nil {
+		testkit.Missing(t, "no folder outside /tmp: %v", err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	r := &rig{T: t, name: name, root: root}
+	r.server = scripted.Start(t, r.answer)
+	self, _ := os.Executable()
+	r.launch = host.Launch{
+		Dir:   filepath.Join(root, "worktree"),
+		Brief: "Fix it.",
+		Env:   append(r.server.Env(t, name), "YOMP_TURN_ID=t7"),
+		Tools: host.Tools{Command: self, Args: []string{"serve-mcp"}, Env: []string{"YOMP_TURN_ID"}},
+	}
+	r.sh(`mkdir cache repo; cd repo; git init -q; git -c user.name=a -c user.email=a@example.com commit -qm start --allow-empty
+		git worktree add -q ../worktree`)
+	return r
+}
+
+func (r *rig) sh(line string) string {
+	r.Helper()
+	cmd := exec.Command("sh", "-ec", line)
+	cmd.Dir, cmd.Env = r.root, r.launch.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		r.Fatalf("%s: %v\n%s", line, err, out)
+	}
+	return strings.Join(strings.Fields(string(out)), " ")
+}
+
+// answer gives a subagent, whose prompt is not the brief, one reply.
+func (r *rig) answer(request scripted.Request) scripted.Reply {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if strings.TrimSpace(request.Prompt) != r.launch.Brief {
+		return scripted.Say("Helped.")
+	}
+	r.asked = append(r.asked, request)
+	if request.Step >= len(r.replies) {
+		return scripted.Say("Done.")
+	}
+	return r.replies[request.Step]
+}
+
+func (r *rig) run(replies ...scripted.Reply) host.Result {
+	r.Helper()
+	return r.runUntil(func(host.Event) bool { return false }, replies...)
+}
+
+// runUntil holds every launch to exact usage.
+func (r *rig) runUntil(stop func(host.Event) bool, replies ...scripted.Reply) host.Result {
+	r.Helper()
+	r.mu.Lock()
+	r.replies, r.asked, r.events = replies, nil, nil
+	r.mu.Unlock()
+	ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
+	defer cancel()
+	var log strings.Builder
+	launch, before := r.launch, r.server.Served()
+	launch.Log = &log
+	result := hosts[r.name].Run(ctx, launch, func(e host.Event) {
+		r.events = append(r.events, e)
+		if stop(e) {
+			cancel()
+		}
+	})
+	if ctx.Err() == context.DeadlineExceeded || result.Usage.Tokens == nil {
+		r.Fatalf("timed out or no usage: %+v, %+v\n%s", result, result.Failure, &log)
+	}
+	if served := r.server.Served(); before.Plus(*result.Usage.Tokens) != served {
+		r.Errorf("usage %+v, but the server went from %+v to %+v", *result.Usage.Tokens, before, served)
+	}
+	if usd := result.Usage.USD; (usd != nil) != (r.name == "claude") || usd != nil && (*usd > 0) != (result.Usage.Tokens.Total() > 0) {
+		r.Errorf("dollars: %v for %+v", usd, *result.Usage.Tokens)
+	}
+	return result
+}
+
+func (r *rig) expect(what string, got, want any) {
+	r.Helper()
+	if !reflect.DeepEqual(got, want) {
+		r.Errorf("%s: got %+v, want %+v\nrequests: %+v", what, got, want, r.asked)
+	}
+}
+
+func (r *rig) expectClass(result host.Result, want host.Class) {
+	r.Helper()
+	if f := result.Failure; f == nil || f.Class != want || f.Message == "" {
+		r.Fatalf("failure %+v, want %s", f, want)
+	}
+}
+
+// expectOutput looks at the result of the nth reply, from 1.
+func (r *rig) expectOutput(n int, want string) {
+	r.Helper()
+	if len(r.asked) <= n || !strings.Contains(r.asked[n].Output, want) {
+		r.Errorf("no %q after reply %d: %+v", want, n, r.asked)
+	}
+}
+
+// files leaves out the empty folder that Claude Code keeps in the main checkout.
+func (r *rig) files() string {
+	return r.sh(`find . -mindepth 2 \( -name .git -o -path ./repo/.claude \) -prune -o -print | sort`)
+}
+
+func TestWorkAndResume(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		first := r.run(scripted.Shell("mkdir sub; cd sub"), scripted.Shell(`echo "$PATH"; touch "`+r.launch.Dir+`/sub/made"`),
+			scripted.Tool("note", map[string]string{"text": "hello"}))
+		r.expect("result", []any{first.Message, first.Failure}, []any{"Done.", (*host.Failure)(nil)})
+		r.expect("files", r.files(), "./worktree/sub ./worktree/sub/made")
+		r.expectOutput(2, r.sh(`echo "$PATH"`))
+		r.expectOutput(3, "hello in t7")
+		for _, want := range []host.Event{{Thread: first.Thread}, {Activity: "mkdir sub; cd sub"}, {Activity: "yomp note"}, {Usage: &first.Usage}} {
+			if !slices.ContainsFunc(r.events, func(e host.Event) bool { return reflect.DeepEqual(e, want) }) {
+				r.Errorf("no event %+v in %+v", want, r.events)
+			}
+		}
+
+		r.sh("git -C repo worktree add -q ../next")
+		r.launch.Dir, r.launch.Thread, r.launch.Brief = filepath.Join(r.root, "next"), first.Thread, "Go on."
+		second := r.run(scripted.Shell("touch again ../worktree/old"), scripted.Tool("note", map[string]string{"text": "again"}))
+		r.expect("resumed", []any{second.Thread, r.asked[0].Resumed, second.Failure}, []any{first.Thread, true, first.Failure})
+		r.expect("files", r.files(), "./next/again ./worktree/sub ./worktree/sub/made")
+		r.expectOutput(2, "again in t7")
+	})
+}
+
+func TestLostThreadStartsAfresh(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		for _, lost := range []string{"11111111-1111-4111-8111-111111111111", "--another host's"} {
+			r.launch.Thread = lost
+			result := r.run()
+			if result.Failure != nil || result.Thread == "" || result.Thread == lost || len(r.asked) != 1 || r.asked[0].Resumed {
+				r.Errorf("%s: %+v after %+v", lost, result, r.asked)
+			}
+		}
+	})
+}
+
+func TestSandbox(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "reached") }))
+		defer site.Close()
+		testkit.Need(r, "curl")
+		// Claude Code's sandbox reaches the outside only through its proxy.
+		fetch := scripted.Shell("curl -s -m 5 --noproxy '' " + site.URL)
+		write := scripted.Shell(`touch a ../cache/b ../repo/c; git branch d; echo tried`)
+
+		r.launch.ReadOnly = true
+		r.run(write, r.edit("e"), scripted.Tool("note", map[string]string{"text": "verdict"}))
+		r.expectOutput(1, "tried")
+		r.expectOutput(3, "verdict in t7")
+		r.expect("read-only", r.files(), "")
+
+		r.launch.ReadOnly = false
+		r.run(write, r.edit("e"), r.edit("../repo/f"), fetch)
+		r.expect("by default", r.files(), "./worktree/a ./worktree/e")
+		r.expect("network", strings.Contains(r.asked[4].Output, "reached"), false)
+
+		r.launch.Writable, r.launch.Network = []string{filepath.Join(r.root, "cache")}, true
+		r.run(write, fetch)
+		r.expect("with a cache", r.files(), "./cache/b ./worktree/a ./worktree/e")
+		r.expect("branches", r.sh("git -C repo branch --list d"), "")
+		r.expectOutput(2, "reached")
+	})
+}
+
+// edit creates a file with the host's own editing tool.
+func (r *rig) edit(path string) scripted.Reply {
+	if r.name == "codex" {
+		return scripted.Shell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + path + "\n+text\n*** End Patch\nEND")
+	}
+	return scripted.Builtin("Write", map[string]string{"file_path": filepath.Join(r.launch.Dir, path), "content": "text"})
+}
+
+func TestFailureClasses(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		reset := time.Unix(time.Now().Add(3*time.Hour).Unix(), 0)
+		limited := r.run(scripted.Shell("true"), scripted.UsageLimit(reset))
+		r.expectClass(limited, host.UsageLimit)
+		r.expect("reset", limited.Failure.ResetAt, reset)
+
+		// Each failure must be judged alone, though the thread's log holds the earlier ones.
+		r.launch.Thread = limited.Thread
+		for status, want := range map[int]host.Class{400: host.Crashed, 401: host.NoLogin, 429: host.Overloaded, 500: host.Overloaded} {
+			r.launch.Brief = fmt.Sprint("Try ", status)
+			r.expectClass(r.run(scripted.Fail(status)), want)
+		}
+		r.launch.Thread = ""
+		r.expectClass(r.run(scripted.ContextFull()), host.ContextFull)
+	})
+}
+
+func TestStop(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		// Usage must arrive while the host still runs, or these launches never end.
+		spent := func(e host.Event) bool { return e.Usage != nil && e.Usage.Tokens.Total() > 0 }
+		waiting := r.runUntil(spent, scripted.Shell("true"), scripted.Hang())
+		r.expectClass(waiting, host.Stopped)
+
+		r.launch.Thread, r.launch.Brief = waiting.Thread, "Go on."
+		working := r.runUntil(spent, scripted.Shell("trap '' TERM; sleep 600"))
+		r.expectClass(working, host.Stopped)
+		r.expect("thread", working.Thread, waiting.Thread)
+		r.expect("files", r.files(), "")
+	})
+}
+
+func TestSubagentsAreCounted(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		spawn := scripted.Builtin("Task", map[string]string{"description": "help", "prompt": "Help.", "subagent_type": "general-purpose"})
+		if r.name == "codex" {
+			spawn = scripted.Builtin("collaboration.spawn_agent", map[string]string{"task_name": "help", "message": "Help.", "fork_turns": "none"})
+		}
+		// Stopping leaves the logs as the only source.
+		both := func(e host.Event) bool {
+			return e.Usage != nil && r.server.Requests() == 3 && *e.Usage.Tokens == r.server.Served() && e.Usage.Tokens.Input > 2000
+		}
+		r.expectClass(r.runUntil(both, spawn, scripted.Hang()), host.Stopped)
+	})
+}
+
+func TestProbe(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		key := map[string]string{"codex": "SCRIPTED_KEY", "claude": "CLAUDE_CODE_OAUTH_TOKEN"}[r.name]
+		info, err := hosts[r.name].Probe(r.Context(), r.launch.Env)
+		if err != nil || !strings.ContainsAny(info.Program, "0123456789") || !strings.Contains(info.Billing, key) ||
+			!strings.Contains(info.Sandbox, "own") || info.Priced != (r.name == "claude") {
+			r.Errorf("%+v, %v", info, err)
+		}
+
+		loggedOut := append(slices.Clip(r.launch.Env), key+"=")
+		r.expectUnavailable(loggedOut, map[string]string{"codex": key, "claude": "claude auth login"}[r.name])
+		r.expectUnavailable(append(slices.Clip(r.launch.Env), "PATH="+r.root), "npm install")
+
+		paid := "ANTHROPIC_API_KEY"
+		if r.name == "codex" {
+			paid = "CODEX_API_KEY"
+			r.sh(`cd ~/.codex; sed 's/^env_key.*/requires_openai_auth = true/' config.toml > new; mv new config.toml`)
+			r.expectUnavailable(loggedOut, "codex login")
+		}
+		info, err = hosts[r.name].Probe(r.Context(), append(r.launch.Env, paid+"=dummy"))
+		if err != nil || !strings.Contains(info.Billing, "paid by the token, because "+paid) {
+			r.Errorf("%+v, %v", info, err)
+		}
+		r.expect("model requests", r.server.Requests(), 0)
+	})
+}
+
+func (r *rig) expectUnavailable(env []string, fix string) {
+	r.Helper()
+	if _, err := hosts[r.name].Probe(r.Context(), env); !model.Is(err, model.Unavailable) || !strings.Contains(model.AsError(err).Next, fix) {
+		r.Errorf("got %#v, want the fix %q", err, fix)
+	}
+}
