@@ -23,6 +23,7 @@ import (
 	"yomp/internal/host/claude"
 	"yomp/internal/host/codex"
 	"yomp/internal/model"
+	"yomp/internal/proc"
 	"yomp/internal/testkit"
 	"yomp/internal/testkit/scripted"
 )
@@ -190,6 +191,8 @@ func (r *rig) files() string {
 
 func TestWorkAndResume(t *testing.T) {
 	eachHost(t, func(r *rig) {
+		const settings = "cat ~/.codex/*.toml ~/.claude/settings*.json 2>/dev/null || true"
+		defer func(before string) { r.expect("the user's settings", r.sh(settings), before) }(r.sh(settings))
 		first := r.run(scripted.Shell("mkdir sub; cd sub"), scripted.Shell(`echo "$PATH"; touch "`+r.launch.Dir+`/sub/made"`),
 			scripted.Tool("note", map[string]string{"text": "hello"}))
 		r.expect("result", []any{first.Message, first.Failure}, []any{"Done.", (*host.Failure)(nil)})
@@ -259,6 +262,57 @@ func (r *rig) edit(path string) scripted.Reply {
 	return scripted.Builtin("Write", map[string]string{"file_path": filepath.Join(r.launch.Dir, path), "content": "text"})
 }
 
+func TestClaudeWithoutItsSandbox(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can lack the sandbox")
+	}
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.sh(`printf '#!/bin/sh\necho no namespaces >&2; exit 1' > cache/bwrap; chmod +x cache/bwrap`)
+	r.launch.Env = append(r.launch.Env, "PATH="+r.root+"/cache:"+proc.Getenv(r.launch.Env, "PATH"))
+	if info, err := hosts[r.name].Probe(r.Context(), r.launch.Env); err != nil || !strings.Contains(info.Sandbox, "no namespaces") {
+		r.Errorf("%+v, %v", info, err)
+	}
+
+	r.launch.ReadOnly = true
+	r.run(scripted.Shell("touch a"), r.edit("b"))
+	r.expect("read-only", r.files(), "./cache/bwrap")
+	r.launch.ReadOnly = false
+	r.run(scripted.Shell("sh -c 'touch a'"), r.edit("b"))
+	r.expect("by default", r.files(), "./cache/bwrap ./worktree/a ./worktree/b")
+}
+
+func TestKilledHostIsCountedAndClearedUp(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		r.launch.Mark = r.root
+		r.replies = []scripted.Reply{scripted.Shell("touch begun; sleep 600")}
+		var once sync.Once
+		result := hosts[r.name].Run(r.Context(), r.launch, func(e host.Event) {
+			if e.Usage != nil && e.Usage.Tokens.Total() > 0 {
+				once.Do(func() {
+					r.sh("for i in $(seq 300); do [ -e worktree/begun ] || sleep 0.1; done")
+					proc.EndMarked(r.launch.Mark)
+				})
+			}
+		})
+		r.expectClass(result, host.Crashed)
+		r.expect("usage", result.Usage, model.Usage{Tokens: new(r.server.Served())})
+		r.expect("files", r.files(), "./worktree/begun")
+	})
+}
+
+func TestUnreachableServer(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		gone := httptest.NewServer(nil)
+		gone.Close()
+		r.launch.Env = append(r.launch.Env, "ANTHROPIC_BASE_URL="+gone.URL)
+		if r.name == "codex" {
+			r.sh(`cd ~/.codex; sed 's|^base_url.*|base_url = "` + gone.URL + `"|' config.toml > new; mv new config.toml`)
+		}
+		r.expectClass(r.run(), host.Overloaded)
+	})
+}
+
 func TestFailureClasses(t *testing.T) {
 	eachHost(t, func(r *rig) {
 		reset := time.Unix(time.Now().Add(3*time.Hour).Unix(), 0)
@@ -288,6 +342,9 @@ func TestStop(t *testing.T) {
 		working := r.runUntil(spent, scripted.Shell("trap '' TERM; sleep 600"))
 		r.expectClass(working, host.Stopped)
 		r.expect("thread", working.Thread, waiting.Thread)
+		if usd := working.Usage.USD; usd != nil && *usd > 1.5**waiting.Usage.USD {
+			r.Errorf("one more request cost $%v after $%v for the first", *usd, *waiting.Usage.USD)
+		}
 		r.expect("files", r.files(), "")
 	})
 }

@@ -16,12 +16,11 @@ import (
 	"yomp/internal/proc"
 )
 
-const (
-	// startLimit is how long a host may take to print its first event.
-	startLimit = 12 * time.Second
-	// pollEvery is how often the host's log is read for usage.
-	pollEvery = 250 * time.Millisecond
-)
+// pollEvery is how often the host's log is read for usage.
+const pollEvery = 250 * time.Millisecond
+
+// startLimit is how long a host may take to print its first event.
+var startLimit = 12 * time.Second
 
 var errSilent = errors.New("no event in time")
 
@@ -41,13 +40,18 @@ type Dialect interface {
 
 // Drive implements Host.Run for the host called name.
 func Drive(ctx context.Context, name string, launch Launch, observe func(Event), open func(Launch) Dialect) Result {
-	d := &driver{name: name, launch: launch, observe: observe, dialect: open(launch)}
-	result, refused := d.run(ctx)
-	if refused && launch.Thread != "" {
-		// No model was asked, so a new thread costs nothing if the old one was not to blame.
-		launch.Thread = ""
-		return Drive(ctx, name, launch, observe, open)
+	run := func(launch Launch) (Result, bool) {
+		d := &driver{name: name, launch: launch, observe: observe, dialect: open(launch)}
+		return d.run(ctx)
 	}
+	old := launch.Thread
+	result, refused := run(launch)
+	if refused && old != "" {
+		// No model was asked, so trying a new thread costs nothing.
+		launch.Thread = ""
+		result, _ = run(launch)
+	}
+	result.Thread = cmp.Or(result.Thread, old) // a launch that never began leaves the old thread as it was
 	return result
 }
 
@@ -114,8 +118,7 @@ func (d *driver) run(ctx context.Context) (result Result, refused bool) {
 	case failure == nil && (code != 0 || !finished):
 		failure = failed(Crashed, "%s ended abruptly with status %d.\n%s", d.name, code, complaint)
 	}
-	// A launch that never began leaves the old thread as good as it was.
-	return Result{Thread: cmp.Or(d.thread, d.launch.Thread), Usage: d.usage, Message: message, Failure: failure}, refused
+	return Result{Thread: d.thread, Usage: d.usage, Message: message, Failure: failure}, refused
 }
 
 func (d *driver) poll(ctx context.Context) {

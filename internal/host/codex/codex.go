@@ -64,6 +64,7 @@ func (r *run) Args() []string {
 		}
 	}
 	if tools := r.launch.Tools; tools.Command != "" {
+		set("features.mcp_connection_sharing", false) // sharing delays every exit by 2 s
 		set("mcp_servers.yomp.command", tools.Command)
 		set("mcp_servers.yomp.args", append([]string{}, tools.Args...))
 		set("mcp_servers.yomp.env_vars", append([]string{proc.MarkVariable}, tools.Env...))
