@@ -90,7 +90,7 @@ func (u Unmet) Err() error {
 	seen := map[string]bool{}
 	for _, e := range u {
 		messages = append(messages, e.Message)
-		if !seen[e.Next] {
+		if e.Next != "" && !seen[e.Next] {
 			seen[e.Next] = true
 			fixes = append(fixes, e.Next)
 		}

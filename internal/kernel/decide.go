@@ -1,0 +1,109 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+
+	"yomp/internal/model"
+	"yomp/internal/rule"
+	"yomp/internal/scope"
+	"yomp/internal/store"
+)
+
+// Decide says what the caller should do now, and changes nothing. The owner is
+// answered as a runner would be.
+func (b *Board) Decide() rule.Decision { return b.decide(b.by.IsOwner(), nil) }
+
+// decide loads the facts from indexes and running totals, so its cost grows with
+// neither history nor the queue. wanted, if given, is the only candidate.
+func (b *Board) decide(runner bool, wanted *model.Todo) rule.Decision {
+	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.replanning(), Candidate: wanted}
+	if b.Turn != nil && b.Turn.Live(b.tx.Now) {
+		// An attached agent whose Todo is blocked moves on; a managed one has only its own.
+		if held := b.Todo(b.Turn.TodoID); b.Turn.Managed() || !b.Waits(held) {
+			facts.Held = held
+			return rule.Decide(facts)
+		}
+	}
+	if wanted == nil {
+		facts.Candidate = b.candidate(runner)
+	}
+	facts.Relief = b.relief(facts.Meters)
+	if facts.Candidate == nil || facts.Replanning {
+		facts.Gate = gates.First(b.tx, `WHERE goal_id = $1 AND status = 'open' AND scope = 'todos' ORDER BY seq`, b.Goal.ID)
+		facts.Due = store.Value[model.Time](b.tx, `SELECT due_at FROM todos WHERE goal_id = $1 AND due_at > 0 AND due_at > $2 ORDER BY due_at LIMIT 1`, b.Goal.ID, b.tx.Now)
+	}
+	return rule.Decide(facts)
+}
+
+// candidate is the first ready Todo that the caller may take.
+func (b *Board) candidate(runner bool) *model.Todo {
+	lowest := model.RankReplan
+	if runner {
+		lowest = model.RankSubmitted
+	}
+	var holders []*model.Todo
+	fits := func(todo *model.Todo) bool {
+		if len(todo.WriteScopes) > 0 && holders == nil {
+			holders = b.scopeHolders()
+		}
+		return overlapError(todo, holders) == nil
+	}
+	var found []*model.Todo
+	for _, assignee := range []string{"", b.by.Name()} {
+		if todo := b.firstReady(assignee, lowest, fits); todo != nil {
+			found = append(found, todo)
+		}
+	}
+	for _, todo := range b.lapsed {
+		if todo.Status == model.Open && todo.Rank >= lowest && (todo.Assignee == "" || todo.Assignee == b.by.Name()) && fits(todo) {
+			found = append(found, todo)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return slices.MinFunc(found, inQueueOrder)
+}
+
+func inQueueOrder(a, b *model.Todo) int {
+	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Seq, b.Seq))
+}
+
+// firstReady reads ever larger pages, since the first Todo nearly always fits.
+func (b *Board) firstReady(assignee string, rank model.Rank, fits func(*model.Todo) bool) *model.Todo {
+	var seq int64
+	for size := 1; ; size = min(size*8, 4096) {
+		page := b.todos(`WHERE goal_id = $1 AND status = 'open' AND assignee = $2 AND (rank, seq) > ($3, $4) ORDER BY rank, seq LIMIT $5`,
+			b.Goal.ID, assignee, rank, seq, size)
+		if i := slices.IndexFunc(page, fits); i >= 0 {
+			return page[i]
+		}
+		if len(page) < size {
+			return nil
+		}
+		rank, seq = page[size-1].Rank, page[size-1].Seq
+	}
+}
+
+// scopeHolders lists the running Todos that have write scopes. It looks at every
+// Goal, since attached agents of different Goals share one checkout.
+func (b *Board) scopeHolders() []*model.Todo {
+	b.tx.Lock("write scopes")
+	holders := todos.All(b.tx, `WHERE goal_id IN (SELECT goal_id FROM goals) AND status = 'running' AND write_scopes <> ''`)
+	return slices.DeleteFunc(holders, func(todo *model.Todo) bool {
+		return todo.DueAt <= b.tx.Now || b.Turn != nil && todo.TurnID == b.Turn.ID
+	})
+}
+
+func overlapError(todo *model.Todo, holders []*model.Todo) error {
+	for _, holder := range holders {
+		for _, held := range holder.WriteScopes {
+			if holder.ID != todo.ID && slices.ContainsFunc(todo.WriteScopes, func(wanted string) bool { return scope.Overlap(wanted, held) }) {
+				return model.Errorf(model.Conflict, "Todo %s would write in %s, which the Turn on Todo %s holds.", todo.ID, held, holder.ID).
+					Then("Wait until that Turn ends, by %s unless it is renewed.", holder.DueAt)
+			}
+		}
+	}
+	return nil
+}

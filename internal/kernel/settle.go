@@ -1,0 +1,219 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+
+	"yomp/internal/guard"
+	"yomp/internal/model"
+	"yomp/internal/rule"
+	"yomp/internal/store"
+)
+
+// Terms are what work on a Todo is judged by. Checks take time and run outside
+// any transaction, so a settlement must show that its terms still stand.
+type Terms struct {
+	Goal     *model.Goal
+	Todo     *model.Todo
+	Policy   guard.Policy
+	Approved []string // the changes to pinned things that the owner let through
+	Waits    bool     // the Todo has a Gate or other Todos open
+	Last     bool     // finishing it finishes the Goal
+}
+
+// Terms reads the terms for a Todo. With no Todo they are the Goal's alone.
+func (b *Board) Terms(todo *model.Todo) Terms {
+	terms := Terms{
+		Goal: b.Goal, Todo: todo, Last: b.Goal.Todos.Unfinished() == 1,
+		Policy: guard.Policy{Checks: b.checksInForce(todo), Protect: b.Goal.Protect, Unpinned: b.Goal.Unpinned},
+	}
+	if todo == nil {
+		return terms
+	}
+	terms.Waits = b.Waits(todo)
+	for _, gate := range b.gatesOf(todo.ID) {
+		if gate.Status == model.Approved {
+			terms.Approved = append(terms.Approved, gate.Covers...)
+		}
+	}
+	return terms
+}
+
+// Stand refuses terms that have moved since they were read.
+func (b *Board) Stand(terms Terms) error {
+	if b.Terms(b.Todo(terms.Todo.ID)).basis() == terms.basis() {
+		return nil
+	}
+	return model.Errorf(model.Stale, "Todo %s or its Goal changed while the check ran.", terms.Todo.ID).Then("Try again.")
+}
+
+func (t Terms) basis() string {
+	return fmt.Sprint(t.Goal.Check, t.Goal.CheckBy, t.Goal.Reviews, t.Goal.Protect, t.Goal.Unpinned, t.Todo.Version, t.Waits, t.Last && t.Goal.Check != "")
+}
+
+// Unhindered refuses while the Goal is stopped, or a Gate bars the whole Goal or the caller.
+func (b *Board) Unhindered() error {
+	var unmet model.Unmet
+	if b.Goal.Status == model.GoalStopped {
+		unmet.Add(model.Errorf(model.Blocked, "The Goal is stopped: %s", b.Goal.Reason).Then("The owner can resume it with %s.", b.Goal.Command("goal resume")))
+	}
+	if gate := b.barrier(b.by.Name()); gate != nil && !b.by.IsOwner() {
+		unmet.Add(model.Errorf(model.Blocked, "Gate %s is open: %s", gate.ID, model.Clip(gate.Question, 200)).Then("The owner answers with %s.", gate.Answers()))
+	}
+	return unmet.Err()
+}
+
+// MayComplete lists all that stands between a Todo and done, apart from its checks.
+func (b *Board) MayComplete(todo *model.Todo) error {
+	var waits []model.Wait
+	for _, wait := range b.pending(todo.ID, shortList) {
+		// The owner's word stands in for a review or a replan.
+		if !b.by.IsOwner() || wait.Kind != model.WaitReview && wait.Kind != model.WaitReplan {
+			waits = append(waits, wait)
+		}
+	}
+	unmet := b.waitErrors(todo, waits)
+	unmet.Add(b.Unhindered())
+	if todo.Kind == model.Replan {
+		unmet.Add(b.replanError(todo))
+	}
+	if len(unmet) > 0 && b.Turn != nil {
+		last := unmet[len(unmet)-1]
+		last.Next += fmt.Sprintf("\nTo end your Turn meanwhile, use `yomp done --turn-id %s --outcome blocked`.", b.Turn.ID)
+	}
+	return unmet.Err()
+}
+
+// Settlement is a Ruling with the facts to keep.
+type Settlement struct {
+	rule.Ruling
+	Report    model.Report
+	Crashed   bool
+	Check     *model.CheckResult
+	GoalCheck *model.CheckResult
+	Landed    string   // the commit on the Goal's branch
+	Covers    []string // for a Gate on pinned things: their new contents
+	Diff      string   // and what the owner should see
+}
+
+// Settle ends the caller's Turn: result, Todo, spend, successors and Goal together.
+// A landing that happened is settled even if the Turn has ended since.
+func (b *Board) Settle(s Settlement) {
+	turn, todo := b.Turn, b.Todo(b.Turn.TodoID)
+	if turn.Outcome == "" {
+		turn.Report, turn.Proof, turn.Check = s.Report, s.Proof, cmp.Or(s.Failure, s.Check)
+		b.end(turn, s.Outcome, s.Reason)
+		todo.TurnID = ""
+	}
+	if todo.Finished() {
+		return
+	}
+	b.tally(turn, todo, s)
+	switch {
+	case s.Outcome == model.Complete:
+		b.Complete(todo, s)
+		return
+	case s.Outcome == model.Submitted:
+		review := b.chore(model.Review, "Review: "+model.Clip(todo.Title, 100), s.Reason)
+		review.Attempt.Subject = todo.ID
+		b.add(review)
+		b.block(todo.ID, model.Wait{Kind: model.WaitReview, ID: review.ID})
+	case s.Ask == model.AskPinned:
+		b.ask(&model.Gate{Kind: s.Ask, Blocks: []string{todo.ID}, Covers: s.Covers, Detail: s.Diff,
+			Question: fmt.Sprintf("%s Allow that for %q?", s.Reason, model.Clip(todo.Title, 80))})
+	case s.Ask == model.AskNoChange:
+		b.ask(&model.Gate{Kind: s.Ask, Blocks: []string{todo.ID}, Detail: s.Report.Note,
+			Question: fmt.Sprintf("The agent changed nothing for %q, and says: %s Count it as done?", model.Clip(todo.Title, 80), model.Clip(s.Report.Note, 300))})
+	default:
+		todo.Attempt.Submission = nil
+	}
+	b.brake(todo, turn)
+	b.save(todo)
+}
+
+// tally keeps the streaks that the brakes read. Progress comes from trees, checks
+// and the plan; only an attached Turn, whose work yomp does not hold, is taken at its word.
+func (b *Board) tally(turn *model.Turn, todo *model.Todo, s Settlement) {
+	waits := b.Waits(todo)
+	if s.Check != nil || s.Failure != nil {
+		todo.Attempt.Failure = s.Failure
+	}
+	if waits {
+		todo.Attempt.Failures = 0
+	} else if s.Failure != nil || s.Outcome == model.Refused {
+		todo.Attempt.Failures++
+	}
+	if turn.Free {
+		return
+	}
+	advanced := turn.Advanced || waits || s.Ask != "" || s.Outcome == model.Complete || s.Outcome == model.Submitted ||
+		!turn.Managed() && s.Outcome == model.Progress || b.barrier(turn.AgentID) != nil
+	b.Goal.Streak = model.Streak{Idle: extend(b.Goal.Streak.Idle, !advanced), Crashes: extend(b.Goal.Streak.Crashes, s.Crashed && s.Outcome != model.Complete)}
+}
+
+func extend(streak int, again bool) int {
+	if again {
+		return streak + 1
+	}
+	return 0
+}
+
+// Complete marks an accepted Todo done, and the Goal too if it was the last.
+func (b *Board) Complete(todo *model.Todo, s Settlement) {
+	todo.Proof, todo.Commit = s.Proof, s.Landed
+	b.finish(todo, model.Done, string(s.Proof)+": "+cmp.Or(s.Report.Note, s.Reason))
+	b.conclude(s.GoalCheck)
+}
+
+// Close is the owner's word that a Todo is done, once its check has passed.
+func (b *Board) Close(todo *model.Todo, s Settlement) {
+	s.Proof, s.Reason = model.Claimed, "The owner closed it."
+	b.Complete(todo, s)
+}
+
+// RecordFailure keeps a failed check for the next brief. It is all that a refused done changes.
+func (b *Board) RecordFailure(todo *model.Todo, failure *model.CheckResult) {
+	todo.Attempt.Failure = failure
+	b.save(todo)
+	if b.Turn != nil {
+		b.Turn.Check = failure
+		turns.Update(b.tx, b.Turn)
+	}
+}
+
+// RecordBaseline keeps how things stood before work on the caller's Todo began.
+func (b *Board) RecordBaseline(baseline model.Baseline) {
+	todo := b.Todo(b.Turn.TodoID)
+	todo.Attempt.Baseline = &baseline
+	b.save(todo)
+}
+
+// RecordReport keeps what a managed Turn's agent says, for when its host ends.
+func (b *Board) RecordReport(report model.Report) {
+	b.Turn.Report = report
+	turns.Update(b.tx, b.Turn)
+	b.record("turn.reported", b.Turn.ID, new(b.Turn.Seq), cmp.Or(string(report.Verdict), string(report.Outcome)))
+}
+
+// RecordThread keeps the host's thread, for the next Turn on the same Todo to resume.
+func (b *Board) RecordThread(thread string) {
+	todo := b.Todo(b.Turn.TodoID)
+	todo.Attempt.Thread, todo.Attempt.Host = thread, b.Turn.Host
+	b.save(todo)
+}
+
+// RecordWork notes the commit that holds the caller's work. changed says that its
+// tree is not the one that the Turn began with.
+func (b *Board) RecordWork(commit, tree string, changed bool) {
+	turn := b.Turn
+	seen := store.Value[int](b.tx, `SELECT 1 FROM turns WHERE todo_id = $1 AND tree = $2 LIMIT 1`, turn.TodoID, tree) == 1
+	turn.Commit, turn.Tree, turn.Advanced = commit, tree, turn.Advanced || changed && !seen
+	turns.Update(b.tx, turn)
+}
+
+// Submit stores work whose host has returned, so that no crash can cost another launch.
+func (b *Board) Submit(work model.Submission) {
+	todo := b.Todo(b.Turn.TodoID)
+	todo.Attempt.Submission = &work
+	b.save(todo)
+}

@@ -1,0 +1,92 @@
+package kernel
+
+import (
+	"yomp/internal/model"
+	"yomp/internal/store"
+)
+
+// RecordUsage sets a Turn's usage so far, and adds the difference to the Goal's
+// spend. So repeating it is harmless, and money spent by a Turn that has since
+// expired still counts.
+func (b *Board) RecordUsage(usage model.Usage) {
+	turn, spent := b.Turn, &b.Goal.Spent
+	if usage.Tokens != nil {
+		if turn.Usage.Tokens == nil && turn.Outcome != "" {
+			spent.Unmeasured--
+		}
+		spent.Tokens = new(model.Known(spent.Tokens) + usage.Tokens.Total() - model.Known(turn.Usage.Tokens).Total())
+		turn.Usage.Tokens = usage.Tokens
+	}
+	if usage.USD != nil {
+		spent.USD = new(model.AddUSD(model.Known(spent.USD), *usage.USD-model.Known(turn.Usage.USD)))
+		turn.Usage.USD = usage.USD
+	}
+	turns.Update(b.tx, turn)
+	b.mark()
+}
+
+// charge counts a Turn that has ended.
+func (b *Board) charge(turn *model.Turn) {
+	if turn.Free || turn.Outcome == model.Cancelled {
+		return
+	}
+	lastSeen := b.tx.Now
+	if lastSeen >= turn.ExpiresAt {
+		lastSeen = turn.ExpiresAt.Add(-turn.TTL)
+	}
+	spent := &b.Goal.Spent
+	spent.Turns++
+	spent.Time += max(lastSeen.Sub(turn.StartedAt), 0)
+	if turn.Usage.Tokens == nil {
+		spent.Unmeasured++
+	}
+	if b.tx.Writable {
+		b.mark()
+	}
+}
+
+// mark notes the running totals as of now.
+func (b *Board) mark() {
+	total := b.Goal.Spent.Tally()
+	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd`,
+		b.Goal.ID, b.tx.Now, total.Turns, total.Tokens, total.USD)
+}
+
+// Meters are the Goal's limits. Each live Turn counts as spent, so that workers
+// cannot overdraw together.
+func (b *Board) Meters() []model.Meter {
+	total := b.reserved()
+	var old model.Tally
+	b.tx.Each(`SELECT turns, tokens, usd FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
+		[]any{b.Goal.ID, b.tx.Now.Add(-model.Day)}, []any{&old.Turns, &old.Tokens, &old.USD}, func() {})
+	today := model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD)}
+	return b.Goal.Limits.Meters(total, today)
+}
+
+func (b *Board) reserved() model.Tally {
+	total := b.Goal.Spent.Tally()
+	total.Turns += b.Goal.Todos.Running
+	return total
+}
+
+// relief is when enough spend will have aged out of every daily limit that is
+// reached. It is zero if waiting alone will not do.
+func (b *Board) relief(meters []model.Meter) (when model.Time) {
+	total := b.reserved()
+	totals := map[model.Unit]float64{model.UnitTurns: float64(total.Turns), model.UnitTokens: float64(total.Tokens), model.UnitUSD: total.USD}
+	for _, meter := range meters {
+		if !meter.Daily || !meter.Reached() {
+			continue
+		}
+		at := store.Value[model.Time](b.tx, `SELECT at FROM spend WHERE goal_id = $1 AND at > $2 AND `+string(meter.Unit)+` > CAST($3 AS DOUBLE PRECISION) ORDER BY at LIMIT 1`,
+			b.Goal.ID, b.tx.Now.Add(-model.Day), model.AddUSD(totals[meter.Unit], -meter.Limit))
+		if at == 0 && meter.Limit == 0 {
+			return 0
+		} else if at == 0 {
+			at = b.tx.Now // live Turns fill the limit, and have yet to be counted
+		}
+		when = max(when, at.Add(model.Day))
+	}
+	return when
+}

@@ -1,0 +1,163 @@
+package kernel
+
+import (
+	"cmp"
+
+	"yomp/internal/model"
+	"yomp/internal/rule"
+)
+
+// How long a lease lasts.
+const (
+	DefaultTTL = 45 * model.Minute
+	maxTTL     = model.Day
+)
+
+// Claim asks for a Turn.
+type Claim struct {
+	TodoID string          `json:"todo_id" help:"take this Todo, not the first in the queue"`
+	TTL    *model.Duration `json:"ttl" tool:"-" help:"how long the lease lasts without activity (default 45m, at most 24h)"`
+
+	Host, Slot string // set by a runner
+}
+
+// Next decides and, if there is work, leases it as b.Turn. An Agent that holds a
+// live Turn gets that Turn again.
+func (b *Board) Next(claim Claim) (rule.Decision, error) {
+	var unmet model.Unmet
+	unmet.Add(checkAgent(b.by.AgentID))
+	if ttl := claim.TTL; ttl != nil && (*ttl <= 0 || *ttl > maxTTL) {
+		unmet.Add(model.Errorf(model.Invalid, "A lease cannot last %s.", *ttl).Then("Give a --ttl above zero and up to 24h."))
+	}
+	if b.by.IsOwner() {
+		b.Turn = b.liveTurn(b.by.Name())
+	}
+	if b.Turn != nil {
+		b.Turn.TTL = *cmp.Or(claim.TTL, &b.Turn.TTL)
+		unmet.Add(b.Renew())
+	}
+	wanted, err := b.wanted(claim)
+	if unmet.Add(err); len(unmet) > 0 {
+		return rule.Decision{}, unmet.Err()
+	}
+
+	decision := b.decide(claim.Host != "", wanted)
+	switch {
+	case !decision.ShouldRun() && wanted != nil:
+		return decision, model.Errorf(decision.Code, "Todo %s cannot start now.", wanted.ID).Then("%s", decision.Reason)
+	case !decision.ShouldRun(), b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
+		return decision, nil
+	case wanted != nil && wanted.ID != decision.Todo.ID:
+		return decision, model.Errorf(model.Conflict, "Agent %s still holds Turn %s, on Todo %s.", b.Turn.AgentID, b.Turn.ID, b.Turn.TodoID).
+			Then("End it first, if need be with `yomp done --turn-id %s --outcome progress`.", b.Turn.ID)
+	case b.Turn != nil:
+		b.GiveUp(model.Stuck, "Its Todo waits, and its Agent moved on.")
+	}
+	b.lease(decision.Todo, claim)
+	return decision, nil
+}
+
+// wanted is the Todo that a claim names, if the caller may take it.
+func (b *Board) wanted(claim Claim) (*model.Todo, error) {
+	if claim.TodoID == "" {
+		return nil, nil
+	}
+	todo, err := b.FindTodo(claim.TodoID)
+	if err != nil {
+		return nil, err
+	}
+	unmet := b.waitErrors(todo, b.Explain(todo, shortList).WaitingOn)
+	unmet.Add(unfinished(todo))
+	if todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID) {
+		unmet.Add(model.Errorf(model.Conflict, "Agent %s holds Todo %s.", b.turn(todo.TurnID).AgentID, todo.ID).
+			Then("Take another Todo, or wait until %s, when its lease ends unless renewed.", todo.DueAt))
+	} else if todo.TurnID == "" && todo.Rank < model.RankReplan {
+		unmet.Add(model.Errorf(model.Blocked, "Todo %s is for a runner, which reviews and lands work.", todo.ID).Then("Take another Todo."))
+	}
+	if todo.Assignee != "" && todo.Assignee != b.by.Name() {
+		unmet.Add(model.Errorf(model.Blocked, "Todo %s is assigned to Agent %s.", todo.ID, todo.Assignee).Then("Take another Todo."))
+	}
+	if len(todo.WriteScopes) > 0 && !todo.Finished() {
+		unmet.Add(overlapError(todo, b.scopeHolders()))
+	}
+	return todo, unmet.Err()
+}
+
+func (b *Board) lease(todo *model.Todo, claim Claim) {
+	ttl := *cmp.Or(claim.TTL, new(DefaultTTL))
+	b.Turn = &model.Turn{
+		ID: model.NewID(), GoalID: b.Goal.ID, TodoID: todo.ID, Kind: todo.Kind, AgentID: b.by.Name(), Host: claim.Host, Slot: claim.Slot,
+		Free: todo.Rank == model.RankSubmitted, StartedAt: b.tx.Now, TTL: ttl, ExpiresAt: b.tx.Now.Add(ttl),
+	}
+	b.record("todo.leased", todo.ID, &todo.Rev, todo.Title)
+	b.Turn.Seq = b.Goal.Seq
+	turns.Insert(b.tx, b.Turn)
+	todo.TurnID, todo.DueAt = b.Turn.ID, b.Turn.ExpiresAt
+	b.save(todo)
+}
+
+// Alive refuses the caller's Turn if it has expired or ended.
+func (b *Board) Alive() error {
+	turn := b.Turn
+	if turn.Live(b.tx.Now) {
+		return nil
+	}
+	cause := "has ended. " + turn.Reason
+	if turn.Outcome == "" || turn.Outcome == model.Expired {
+		cause = "expired at " + turn.ExpiresAt.String() + "."
+	}
+	refusal := model.Errorf(model.TurnExpired, "Turn %s %s", turn.ID, cause)
+	if turn.Managed() {
+		return refusal.Then("Stop here. yomp keeps your work.")
+	}
+	return refusal.Then("Your files are untouched. Ask for a new Turn with %s.", b.Goal.Command("next --agent-id %s", turn.AgentID))
+}
+
+// Renew extends the caller's lease, if it is still live.
+func (b *Board) Renew() error {
+	if err := b.Alive(); err != nil {
+		return err
+	}
+	b.Turn.ExpiresAt = b.tx.Now.Add(b.Turn.TTL)
+	turns.Update(b.tx, b.Turn)
+	b.tx.Exec(`UPDATE todos SET due_at = $2 WHERE todo_id = $1`, b.Turn.TodoID, b.Turn.ExpiresAt)
+	return nil
+}
+
+// GiveUp ends the caller's Turn, if it is live, with no judgement of its work.
+func (b *Board) GiveUp(outcome model.Outcome, reason string) {
+	if b.Turn.Outcome != "" {
+		return
+	}
+	todo := b.Todo(b.Turn.TodoID)
+	if todo.Attempt.Submission != nil {
+		outcome = model.Submitted
+	}
+	b.end(b.Turn, outcome, reason)
+	todo.TurnID = ""
+	b.save(todo)
+}
+
+// end settles a Turn and spends it. The caller frees its Todo.
+func (b *Board) end(turn *model.Turn, outcome model.Outcome, reason string) {
+	turn.Outcome, turn.Reason, turn.EndedAt = outcome, reason, min(b.tx.Now, turn.ExpiresAt)
+	turns.Update(b.tx, turn)
+	b.charge(turn)
+	b.record("turn."+string(outcome), turn.ID, new(turn.Seq), reason)
+}
+
+func (b *Board) turn(id string) *model.Turn {
+	if b.Turn != nil && b.Turn.ID == id {
+		return b.Turn
+	}
+	return turns.Must(b.tx, `WHERE turn_id = $1`, id)
+}
+
+func (b *Board) liveTurn(agentID string) *model.Turn {
+	return turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 AND outcome = '' AND expires_at > $3`, b.Goal.ID, agentID, b.tx.Now)
+}
+
+// Tried lists a Todo's latest finished Turns, oldest first.
+func (b *Board) Tried(todo *model.Todo, limit int) []*model.Turn {
+	return reversed(turns.All(b.tx, `WHERE todo_id = $1 AND outcome <> '' AND outcome <> 'cancelled' ORDER BY seq DESC LIMIT $2`, todo.ID, limit))
+}

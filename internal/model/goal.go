@@ -1,0 +1,90 @@
+package model
+
+import "fmt"
+
+// GoalStatus is where a Goal stands.
+type GoalStatus string
+
+// The statuses of a Goal.
+const (
+	GoalActive  GoalStatus = "active"
+	GoalStopped GoalStatus = "stopped"
+	GoalDone    GoalStatus = "done"
+)
+
+// Goal is an objective with an optional check, limits and a branch.
+type Goal struct {
+	ID           string     `json:"goal_id" db:"goal_id"`
+	Objective    string     `json:"objective" db:"objective"`
+	Status       GoalStatus `json:"status" db:"status"`
+	Reason       string     `json:"reason,omitempty" db:"reason"` // why it was stopped
+	Branch       string     `json:"branch" db:"branch"`
+	Base         string     `json:"base_commit,omitempty" db:"base_commit"` // where the branch started
+	Check        string     `json:"check" db:"check_command"`
+	CheckBy      Source     `json:"check_by,omitempty" db:"check_by"` // set with no Check when the owner wants none
+	CheckTimeout Duration   `json:"check_timeout" db:"check_timeout"`
+	Protect      []string   `json:"protect,omitempty" db:"protect"`
+	Unpinned     []string   `json:"unpinned,omitempty" db:"unpinned"`
+	Reviews      bool       `json:"reviews" db:"reviews"`
+	ReviewEvery  int64      `json:"review_every" db:"review_every"`
+	Limits       Limits     `json:"limits" db:"limits"`
+	Runner       Runner     `json:"runner,omitzero" db:"runner"`
+	CreatedAt    Time       `json:"created_at" db:"created_at"`
+
+	// Running totals, so that no command counts rows.
+	Todos  Counts `json:"-" db:"todos"`
+	Spent  Spend  `json:"-" db:"spent"`
+	Streak Streak `json:"-" db:"streak"`
+	Seq    int64  `json:"-" db:"seq"` // the number of the last event
+	Rev    int64  `json:"-" db:"rev"` // moves with settings and status only
+}
+
+// Command spells a yomp command for this Goal, as suggestions quote it.
+func (g *Goal) Command(format string, args ...any) string {
+	return fmt.Sprintf("`yomp %s --goal-id %s`", fmt.Sprintf(format, args...), g.ID)
+}
+
+// Runner is how `run` last worked on a Goal, so that `run` alone continues alike.
+type Runner struct {
+	Host           string   `json:"host,omitempty"`
+	AgentCommand   string   `json:"agent_cmd,omitempty"`
+	Model          string   `json:"model,omitempty"`
+	Setup          *string  `json:"setup,omitempty"` // nil is inferred from the lockfile
+	Network        bool     `json:"network,omitempty"`
+	TurnTimeout    Duration `json:"turn_timeout,omitempty"`
+	SilenceTimeout Duration `json:"silence_timeout,omitempty"`
+}
+
+// Streak counts a Goal's latest Turns that went the same bad way.
+type Streak struct {
+	Idle    int `json:"idle,omitempty"`    // made no progress
+	Crashes int `json:"crashes,omitempty"` // the host ended abnormally
+}
+
+// Counts are a Goal's Todos by status.
+type Counts struct {
+	Open       int64 `json:"open"`
+	Waiting    int64 `json:"waiting"`
+	Running    int64 `json:"running"`
+	Done       int64 `json:"done"`
+	Superseded int64 `json:"superseded"`
+}
+
+// Of is the count for a status.
+func (c *Counts) Of(status TodoStatus) *int64 {
+	switch status {
+	case Open:
+		return &c.Open
+	case Waiting:
+		return &c.Waiting
+	case Running:
+		return &c.Running
+	case Done:
+		return &c.Done
+	default:
+		return &c.Superseded
+	}
+}
+
+// Unfinished is how many Todos keep the Goal from being done.
+func (c *Counts) Unfinished() int64 { return c.Open + c.Waiting + c.Running }

@@ -1,0 +1,169 @@
+package model
+
+import "strings"
+
+// TodoStatus is where a Todo stands.
+type TodoStatus string
+
+// The statuses of a Todo.
+const (
+	Open       TodoStatus = "open"
+	Waiting    TodoStatus = "waiting"
+	Running    TodoStatus = "running"
+	Done       TodoStatus = "done"
+	Superseded TodoStatus = "superseded"
+)
+
+// Kind is what a Todo asks of an agent.
+type Kind string
+
+// The kinds of Todo.
+const (
+	Work   Kind = "work"
+	Replan Kind = "replan"
+	Review Kind = "review"
+)
+
+// Priority runs from P0, the most urgent, to P4.
+type Priority string
+
+// DefaultPriority is that of a Todo which names none.
+const DefaultPriority Priority = "P2"
+
+// UnmarshalJSON also takes p1, "1" and 1.
+func (p *Priority) UnmarshalJSON(data []byte) error {
+	text := strings.Trim(string(data), `" `)
+	digit := strings.TrimPrefix(strings.ToUpper(text), "P")
+	switch {
+	case text == "" || text == "null":
+	case len(digit) == 1 && '0' <= digit[0] && digit[0] <= '4':
+		*p = Priority("P" + digit)
+	default:
+		return Errorf(Invalid, "%s is not a priority.", data).Then("Use P0, the most urgent, to P4.")
+	}
+	return nil
+}
+
+// Proof is how a Todo was accepted. It is null in JSON until then.
+type Proof string
+
+// The proofs, strongest first.
+const (
+	Checked  Proof = "checked"
+	Reviewed Proof = "reviewed"
+	Claimed  Proof = "claimed"
+)
+
+// MarshalJSON implements json.Marshaler.
+func (p Proof) MarshalJSON() ([]byte, error) { return orNull(string(p)) }
+
+// Todo is one piece of work.
+type Todo struct {
+	ID          string     `json:"todo_id" db:"todo_id"`
+	GoalID      string     `json:"-" db:"goal_id"`
+	Title       string     `json:"title" db:"title"`
+	Body        string     `json:"body,omitempty" db:"body"`
+	Status      TodoStatus `json:"status" db:"status"`
+	Priority    Priority   `json:"priority" db:"priority"`
+	Kind        Kind       `json:"kind" db:"kind"`
+	Check       string     `json:"check,omitempty" db:"check_command"`
+	CheckBy     Source     `json:"check_by,omitempty" db:"check_by"`
+	Assignee    string     `json:"assignee,omitempty" db:"assignee"`
+	WriteScopes []string   `json:"write_scopes,omitempty" db:"write_scopes"`
+	NotBefore   Time       `json:"not_before,omitempty" db:"not_before"`
+	ParentID    string     `json:"parent_id,omitempty" db:"parent_id"`
+	Replaces    string     `json:"replaces,omitempty" db:"replaces"` // the first Todo in its line of successors
+	Successor   string     `json:"superseded_by,omitempty" db:"successor"`
+	Proof       Proof      `json:"proof,omitempty" db:"proof"`
+	Commit      string     `json:"commit,omitempty" db:"landed_commit"`
+	After       []string   `json:"after,omitempty"`
+	WaitingOn   []Wait     `json:"waiting_on,omitempty"`
+
+	Author    Source  `json:"-" db:"author"`     // a successor keeps its predecessor's
+	GoalCheck bool    `json:"-" db:"goal_check"` // Check is whatever the Goal's is
+	TurnID    string  `json:"-" db:"turn_id"`    // the Turn that holds it
+	DueAt     Time    `json:"-" db:"due_at"`     // when time alone changes its status
+	Rank      Rank    `json:"-" db:"rank"`
+	Seq       int64   `json:"-" db:"seq"`
+	Rev       int64   `json:"-" db:"rev"`     // moves with every recorded change
+	Version   int64   `json:"-" db:"version"` // moves when what it asks for changes
+	Attempt   Attempt `json:"-" db:"attempt"`
+}
+
+// Finished reports whether nothing more will happen to the Todo.
+func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Superseded }
+
+// Rank orders the queue: what yomp added comes before work, which goes by priority.
+type Rank int64
+
+// The ranks before P0. Only a runner can take the first two.
+const (
+	RankSubmitted Rank = -3
+	RankReview    Rank = -2
+	RankReplan    Rank = -1
+)
+
+// Wait is one thing that a Todo waits on.
+type Wait struct {
+	Kind WaitKind `json:"kind"`
+	ID   string   `json:"id"` // of a Todo or a Gate; for not_before, the time
+}
+
+func (w Wait) String() string {
+	switch w.Kind {
+	case WaitAfter:
+		return "Todo " + w.ID
+	case WaitGate:
+		return "Gate " + w.ID
+	case WaitTime:
+		return "its start time, " + w.ID
+	}
+	return string(w.Kind) + " " + w.ID
+}
+
+// WaitKind says why a Todo waits.
+type WaitKind string
+
+// The kinds of Wait.
+const (
+	WaitAfter  WaitKind = "todo"
+	WaitChild  WaitKind = "child"
+	WaitGate   WaitKind = "gate"
+	WaitReview WaitKind = "review"
+	WaitReplan WaitKind = "replan"
+	WaitTime   WaitKind = "not_before"
+)
+
+// Attempt is what a Todo's Turns leave for the next one.
+type Attempt struct {
+	Baseline     *Baseline    `json:"baseline,omitempty"`
+	Submission   *Submission  `json:"submission,omitempty"`
+	Failure      *CheckResult `json:"failure,omitempty"`  // the last check, if it failed
+	Failures     int          `json:"failures,omitempty"` // Turns in a row whose work was turned down
+	Objection    string       `json:"objection,omitempty"`
+	RejectedTree string       `json:"rejected_tree,omitempty"` // what the objection was to
+	Thread       string       `json:"thread,omitempty"`
+	Host         string       `json:"host,omitempty"`             // whose thread it is
+	Split        bool         `json:"split,omitempty"`            // it has children
+	Repair       bool         `json:"repair,omitempty"`           // it exists only to make the Goal's check pass
+	Subject      string       `json:"subject,omitempty"`          // the Todo under review
+	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
+}
+
+// Baseline is how things stood before the first Turn on a Todo.
+type Baseline struct {
+	Commit string `json:"commit,omitempty"` // of the Goal's branch, for managed Turns
+	Tree   string `json:"tree,omitempty"`   // of the caller's files, for attached ones
+	Check  string `json:"check,omitempty"`  // the owner's check, if it was run
+	Red    bool   `json:"red,omitempty"`
+}
+
+// Submission is work that a host has returned. It is judged, again if need be,
+// without another launch.
+type Submission struct {
+	Commit   string `json:"commit"`
+	Tree     string `json:"tree"`
+	Report   Report `json:"report"`
+	Crash    string `json:"crash,omitempty"`    // how the host ended, if abnormally
+	Accepted Proof  `json:"accepted,omitempty"` // by a review or by the owner
+}

@@ -1,0 +1,87 @@
+package op
+
+import (
+	"cmp"
+	"encoding"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// File is the text of a file. On the command line its flag takes the path.
+type File string
+
+// Type is the form of a Field's value.
+type Type string
+
+// The types.
+const (
+	Text    Type = "string"
+	Texts   Type = "array"
+	Integer Type = "integer"
+	Number  Type = "number"
+	Switch  Type = "boolean"
+)
+
+// Field is one input of an operation: a JSON key, a flag and a tool's argument.
+// It comes from a struct field and its tags.
+type Field struct {
+	Name     string   // json
+	Help     string   // help
+	Arg      string   // arg: its name as a positional argument
+	Required bool     // required
+	Enum     []string // enum
+	Tool     bool     // tool:"-" keeps it out of the MCP listing, which agents pay for in tokens
+	Type     Type
+	Go       reflect.Type
+
+	index []int
+}
+
+// Flag is the field's name on the command line.
+func (f Field) Flag() string { return strings.ReplaceAll(f.Name, "_", "-") }
+
+// Fields lists the operation's own inputs.
+func (o Op) Fields() []Field { return FieldsOf(o.input) }
+
+func (o Op) newInput() any { return reflect.New(o.input).Interface() }
+
+var described sync.Map // reflect.Type to []Field
+
+// FieldsOf describes a struct, embedded ones included.
+func FieldsOf(input reflect.Type) []Field {
+	if known, ok := described.Load(input); ok {
+		return known.([]Field)
+	}
+	var fields []Field
+	for _, field := range reflect.VisibleFields(input) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous || name == "" {
+			continue
+		}
+		f := Field{
+			Name: name, Help: field.Tag.Get("help"), Arg: field.Tag.Get("arg"),
+			Required: field.Tag.Get("required") != "", Tool: field.Tag.Get("tool") != "-",
+			Go: field.Type, index: field.Index,
+		}
+		if f.Go.Kind() == reflect.Pointer {
+			f.Go = f.Go.Elem()
+		}
+		if enum := field.Tag.Get("enum"); enum != "" {
+			f.Enum = strings.Split(enum, ",")
+		}
+		f.Type = typeOf(f.Go)
+		fields = append(fields, f)
+	}
+	described.Store(input, fields)
+	return fields
+}
+
+var typesByKind = map[reflect.Kind]Type{reflect.Slice: Texts, reflect.Int64: Integer, reflect.Float64: Number, reflect.Bool: Switch}
+
+func typeOf(t reflect.Type) Type {
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+		return Text
+	}
+	return cmp.Or(typesByKind[t.Kind()], Text)
+}

@@ -1,0 +1,86 @@
+// Package op turns typed functions into operations. The CLI, MCP and HTTP all
+// reach them through one Invoke, so no interface can skip a rule.
+package op
+
+import (
+	"context"
+	"reflect"
+
+	"yomp/internal/model"
+	"yomp/internal/store"
+)
+
+// Spec describes an operation to its callers.
+type Spec struct {
+	Name      string // the command path, such as "todo add"
+	Summary   string
+	Help      string
+	Example   string
+	OwnerOnly bool
+	Tool      bool // agents get it over MCP
+}
+
+// Op is an operation.
+type Op struct {
+	Spec
+	Writes bool
+
+	input reflect.Type
+	run   func(call *Call, input any) (any, error)
+	empty func() any // a pointer to a zero result, for a replay to fill
+}
+
+// Handler is the body of a read or a write.
+type Handler[In, Out any] func(tx *store.Tx, by model.Actor, in In) (Out, error)
+
+// Read makes an operation that changes nothing.
+func Read[In, Out any](spec Spec, handle Handler[In, Out]) Op {
+	op := Task(spec, func(call *Call, in In) (out Out, err error) {
+		err = call.DB.Read(call.Context, func(tx *store.Tx) (err error) {
+			out, err = handle(tx, call.By, in)
+			return err
+		})
+		return out, err
+	})
+	op.Writes = false
+	return op
+}
+
+// Write makes an operation of one transaction.
+func Write[In, Out any](spec Spec, handle Handler[In, Out]) Op {
+	return Task(spec, func(call *Call, in In) (Out, error) {
+		return Commit(call, func(tx *store.Tx) (Out, error) { return handle(tx, call.By, in) })
+	})
+}
+
+// Task makes an operation that does long work outside any transaction, and makes
+// its change with one Commit.
+func Task[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
+	return Op{
+		Spec:   spec,
+		Writes: true,
+		input:  reflect.TypeFor[In](),
+		empty:  func() any { return new(Out) },
+		run: func(call *Call, input any) (any, error) {
+			out, err := handle(call, *input.(*In))
+			return &out, err
+		},
+	}
+}
+
+// Env is the world that operations run in.
+type Env struct {
+	DB  *store.DB
+	Dir string // the caller's working folder
+}
+
+// Call is one invocation.
+type Call struct {
+	Env
+	Controls
+	Context context.Context
+	By      model.Actor
+
+	digest string // of the operation and its input
+	result Result
+}

@@ -1,0 +1,73 @@
+-- One schema for SQLite and PostgreSQL. Times are Unix milliseconds, flags are
+-- 0 or 1, and a TEXT column that is never queried may hold JSON.
+
+CREATE TABLE goals (
+  goal_id TEXT PRIMARY KEY, objective TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
+  branch TEXT NOT NULL, base_commit TEXT NOT NULL,
+  check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
+  protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
+  limits TEXT NOT NULL, runner TEXT NOT NULL, created_at BIGINT NOT NULL,
+  todos TEXT NOT NULL, spent TEXT NOT NULL, streak TEXT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL
+);
+
+CREATE TABLE todos (
+  todo_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, priority TEXT NOT NULL, kind TEXT NOT NULL,
+  check_command TEXT NOT NULL, check_by TEXT NOT NULL, goal_check BIGINT NOT NULL,
+  assignee TEXT NOT NULL, write_scopes TEXT NOT NULL, not_before BIGINT NOT NULL,
+  parent_id TEXT NOT NULL, replaces TEXT NOT NULL, successor TEXT NOT NULL,
+  proof TEXT NOT NULL, landed_commit TEXT NOT NULL, author TEXT NOT NULL, turn_id TEXT NOT NULL,
+  due_at BIGINT NOT NULL, rank BIGINT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL, version BIGINT NOT NULL,
+  title TEXT NOT NULL, body TEXT NOT NULL, attempt TEXT NOT NULL
+);
+CREATE INDEX todos_listed ON todos (goal_id, status, rank, seq);
+CREATE INDEX todos_ready ON todos (goal_id, status, assignee, rank, seq) WHERE status = 'open';
+CREATE INDEX todos_due ON todos (goal_id, due_at) WHERE due_at > 0;
+CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'owner' AND status <> 'done' AND status <> 'superseded';
+
+-- A Todo waits on a Todo or a Gate. The row outlives the wait, as a link.
+CREATE TABLE waits (
+  todo_id TEXT NOT NULL, on_id TEXT NOT NULL, kind TEXT NOT NULL, pending BIGINT NOT NULL,
+  PRIMARY KEY (todo_id, on_id)
+) WITHOUT ROWID;
+CREATE INDEX waits_on ON waits (on_id);
+
+CREATE TABLE gates (
+  gate_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, kind TEXT NOT NULL,
+  scope TEXT NOT NULL, agent_id TEXT NOT NULL, opened_by TEXT NOT NULL,
+  opened_at BIGINT NOT NULL, answered_at BIGINT NOT NULL, seq BIGINT NOT NULL,
+  question TEXT NOT NULL, note TEXT NOT NULL, covers TEXT NOT NULL, detail TEXT NOT NULL
+);
+CREATE INDEX gates_scoped ON gates (goal_id, status, scope, seq);
+
+CREATE TABLE turns (
+  turn_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, todo_id TEXT NOT NULL, kind TEXT NOT NULL,
+  agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
+  outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
+  started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL, seq BIGINT NOT NULL,
+  usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL
+);
+CREATE INDEX turns_history ON turns (goal_id, seq);
+CREATE INDEX turns_tried ON turns (todo_id, seq);
+CREATE INDEX turns_live ON turns (goal_id, agent_id) WHERE outcome = '';
+
+-- A Goal's running totals over time. The last 24 hours are one subtraction.
+CREATE TABLE spend (
+  goal_id TEXT NOT NULL, at BIGINT NOT NULL, turns BIGINT NOT NULL, tokens BIGINT NOT NULL, usd DOUBLE PRECISION NOT NULL,
+  PRIMARY KEY (goal_id, at)
+) WITHOUT ROWID;
+
+CREATE TABLE events (
+  goal_id TEXT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL,
+  kind TEXT NOT NULL, subject TEXT NOT NULL, actor TEXT NOT NULL, detail TEXT NOT NULL,
+  PRIMARY KEY (goal_id, seq)
+) WITHOUT ROWID;
+
+CREATE TABLE effects (
+  effect_key TEXT PRIMARY KEY, goal_id TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
+  outcome TEXT NOT NULL, attempted_at BIGINT NOT NULL, settled_at BIGINT NOT NULL, payload TEXT NOT NULL
+);
+CREATE INDEX effects_unknown ON effects (goal_id, subject) WHERE outcome = '';
+
+CREATE TABLE operations (
+  operation_id TEXT PRIMARY KEY, digest TEXT NOT NULL, at BIGINT NOT NULL, result TEXT NOT NULL
+);
