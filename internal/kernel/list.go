@@ -118,8 +118,8 @@ func (b *Board) List(status model.TodoStatus, limit int) []*model.Todo {
 
 func (b *Board) summarise(list *TodoList) {
 	for i, todo := range list.Todos {
-		list.Todos[i] = &model.Todo{ID: todo.ID, Title: model.Clip(todo.Title, 100), Status: todo.Status, Priority: todo.Priority,
-			Kind: todo.Kind, Proof: todo.Proof, WaitingOn: todo.WaitingOn[:min(len(todo.WaitingOn), 2)]}
+		list.Todos[i] = todo.Head()
+		list.Todos[i].Title, list.Todos[i].WaitingOn = model.Clip(todo.Title, 100), todo.WaitingOn[:min(len(todo.WaitingOn), 2)]
 	}
 	open := b.listGates(model.GateOpen, shortList)
 	for _, gate := range open.Gates {

@@ -30,7 +30,7 @@ func (b *Board) Terms(todo *model.Todo) Terms {
 	if todo == nil {
 		return terms
 	}
-	terms.Waits = b.Waits(todo)
+	terms.Waits = b.Waits(todo) || b.barrier(b.by.Name()) != nil
 	for _, gate := range b.gatesOf(todo.ID) {
 		if gate.Status == model.Approved {
 			terms.Approved = append(terms.Approved, gate.Covers...)
@@ -51,13 +51,16 @@ func (t Terms) basis() string {
 	return fmt.Sprint(t.Goal.Check, t.Goal.CheckBy, t.Goal.Reviews, t.Goal.Protect, t.Goal.Unpinned, t.Todo.Version, t.Waits, t.Last && t.Goal.Check != "")
 }
 
-// Unhindered refuses while the Goal is stopped, or a Gate bars the whole Goal or the caller.
+// Unhindered refuses an agent while the Goal is stopped, or a Gate bars the whole Goal or the caller.
 func (b *Board) Unhindered() error {
 	var unmet model.Unmet
+	if b.by.IsOwner() {
+		return nil
+	}
 	if b.Goal.Status == model.GoalStopped {
 		unmet.Add(model.Errorf(model.Blocked, "The Goal is stopped: %s", b.Goal.Reason).Then("The owner can resume it with %s.", b.Goal.Command("goal resume")))
 	}
-	if gate := b.barrier(b.by.Name()); gate != nil && !b.by.IsOwner() {
+	if gate := b.barrier(b.by.Name()); gate != nil {
 		unmet.Add(model.Errorf(model.Blocked, "Gate %s is open: %s", gate.ID, model.Clip(gate.Question, 200)).Then("The owner answers with %s.", gate.Answers()))
 	}
 	return unmet.Err()
@@ -74,7 +77,7 @@ func (b *Board) MayComplete(todo *model.Todo) error {
 	}
 	unmet := b.waitErrors(todo, waits)
 	unmet.Add(b.Unhindered())
-	if todo.Kind == model.Replan {
+	if todo.Kind == model.Replan && !b.by.IsOwner() {
 		unmet.Add(b.replanError(todo))
 	}
 	if len(unmet) > 0 && b.Turn != nil {
@@ -184,7 +187,11 @@ func (b *Board) RecordFailure(todo *model.Todo, failure *model.CheckResult) {
 // RecordBaseline keeps how things stood before work on the caller's Todo began.
 func (b *Board) RecordBaseline(baseline model.Baseline) {
 	todo := b.Todo(b.Turn.TodoID)
-	todo.Attempt.Baseline = &baseline
+	if b.Turn.Managed() {
+		todo.Attempt.Base = &baseline
+	} else {
+		todo.Attempt.Before = &baseline
+	}
 	b.save(todo)
 }
 

@@ -43,6 +43,7 @@ type ShouldRun struct {
 
 func (b *Board) shouldRun(struct{}) (ShouldRun, error) {
 	decision := b.Decide()
+	decision.Todo = decision.Todo.Head()
 	return ShouldRun{decision.ShouldRun(), decision}, nil
 }
 

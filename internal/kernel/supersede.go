@@ -100,7 +100,8 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 	if !b.by.IsOwner() {
 		// An agent's rewording does not replace what was asked, nor hide how things stood.
 		successor.Replaces = cmp.Or(old.Replaces, old.ID)
-		successor.Attempt.Baseline = cmp.Or(old.Attempt.Baseline, successor.Attempt.Baseline)
+		successor.Attempt.Before = cmp.Or(old.Attempt.Before, successor.Attempt.Before)
+		successor.Attempt.Base = cmp.Or(old.Attempt.Base, successor.Attempt.Base)
 		successor.Attempt.Split = successor.Attempt.Split || old.Attempt.Split
 	}
 	return nil

@@ -93,6 +93,14 @@ type Todo struct {
 // Finished reports whether nothing more will happen to the Todo.
 func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Superseded }
 
+// Head is the Todo in brief, for results that carry the rest elsewhere. It takes nil.
+func (t *Todo) Head() *Todo {
+	if t == nil {
+		return nil
+	}
+	return &Todo{ID: t.ID, Title: t.Title, Status: t.Status, Priority: t.Priority, Kind: t.Kind, Proof: t.Proof}
+}
+
 // Rank orders the queue: what yomp added comes before work, which goes by priority.
 type Rank int64
 
@@ -136,7 +144,8 @@ const (
 
 // Attempt is what a Todo's Turns leave for the next one.
 type Attempt struct {
-	Baseline     *Baseline    `json:"baseline,omitempty"`
+	Before       *Baseline    `json:"before,omitempty"` // in an attached agent's files
+	Base         *Baseline    `json:"base,omitempty"`   // on the Goal's branch
 	Submission   *Submission  `json:"submission,omitempty"`
 	Failure      *CheckResult `json:"failure,omitempty"`  // the last check, if it failed
 	Failures     int          `json:"failures,omitempty"` // Turns in a row whose work was turned down
@@ -152,9 +161,9 @@ type Attempt struct {
 
 // Baseline is how things stood before the first Turn on a Todo.
 type Baseline struct {
-	Commit string `json:"commit,omitempty"` // of the Goal's branch, for managed Turns
-	Tree   string `json:"tree,omitempty"`   // of the caller's files, for attached ones
-	Check  string `json:"check,omitempty"`  // the owner's check, if it was run
+	Commit string `json:"commit,omitempty"`
+	Tree   string `json:"tree,omitempty"`
+	Check  string `json:"check,omitempty"` // the owner's check, if it was run
 	Red    bool   `json:"red,omitempty"`
 }
 

@@ -55,3 +55,11 @@ func marked(env []string, mark string) []string {
 	slices.Sort(marks)
 	return append(env, MarkVariable+"="+strings.Join(slices.Compact(marks), " "))
 }
+
+// Without is env less the named variables.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}

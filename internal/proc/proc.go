@@ -113,3 +113,11 @@ func supervise(ctx context.Context, t tree) error {
 	}
 	return ctx.Err()
 }
+
+// Shielded is a short command that Ctrl-C does not reach, so that it ends cleanly
+// and yomp can still use it while stopping.
+func Shielded(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.SysProcAttr = ownGroup()
+	return cmd
+}

@@ -104,3 +104,5 @@ func carries(environment []byte, mark string) bool {
 	}
 	return false
 }
+
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -120,3 +120,7 @@ func EndMarked(mark string) {
 		tree{job: job}.release()
 	}
 }
+
+func ownGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}

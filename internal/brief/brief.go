@@ -1,0 +1,187 @@
+// Package brief writes what an agent reads at the start of a Turn. It is rebuilt
+// from the store each time, so an agent needs no memory. Every word costs tokens.
+package brief
+
+import (
+	"fmt"
+	"strings"
+
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+)
+
+// Worktree is what only a runner knows about a managed Turn.
+type Worktree struct {
+	Tools     bool // the agent has yomp's MCP tools, not its command line
+	Pins      []string
+	Conflicts []string
+	Setup     *model.CheckResult // if set-up failed
+	Diff      string             // for a review
+}
+
+// For writes the brief of b.Turn.
+func For(b *kernel.Board, worktree Worktree) string {
+	w := writer{b: b, todo: b.Todo(b.Turn.TodoID), Worktree: worktree}
+	switch w.todo.Kind {
+	case model.Review:
+		w.review()
+	case model.Replan:
+		w.replan()
+	default:
+		w.work()
+	}
+	return strings.TrimSpace(w.String())
+}
+
+type writer struct {
+	strings.Builder
+	Worktree
+	b    *kernel.Board
+	todo *model.Todo
+}
+
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+
+func (w *writer) section(heading string) { w.line("\n## %s", heading) }
+
+// quote sets a program's output apart, so that it cannot pass for yomp's words.
+func (w *writer) quote(text string) {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	w.line("%s\n%s\n%s", fence, text, fence)
+}
+
+func (w *writer) work() {
+	w.task(w.todo, "Your Todo")
+	w.terms()
+	w.answers(w.todo)
+	w.tried()
+	w.limits()
+	w.section("How to end this Turn")
+	if w.b.Turn.Managed() {
+		w.line("Work in the current folder, and do not commit. When you stop, yomp commits your work and checks it itself. Nobody reads along, so ask only through a Gate.")
+		w.line("- If work remains, you are stuck, or no change is needed, say so with %s.", w.call("done", "--outcome progress|blocked|complete --note TEXT"))
+	} else {
+		w.line("- When it is finished: %s. If not, add --outcome progress or blocked.", w.call("done", "--note TEXT"))
+	}
+	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.call("todo add", "TITLE --child"))
+	w.line("- Need the owner's decision? Use %s, then end the Turn.", w.call("gate open", "QUESTION"))
+}
+
+// call spells an operation in the way that this agent reaches yomp.
+func (w *writer) call(name, args string) string {
+	switch {
+	case w.Tools:
+		return fmt.Sprintf("yomp's tool %s (%s)", strings.ReplaceAll(name, " ", "_"), strings.ReplaceAll(args, "--", ""))
+	case w.b.Turn.Managed():
+		return fmt.Sprintf("yomp %s %s", name, args)
+	}
+	return fmt.Sprintf("yomp %s %s --turn-id %s", name, args, w.b.Turn.ID)
+}
+
+// task states the objective and a Todo, and says nothing twice.
+func (w *writer) task(todo *model.Todo, heading string) {
+	if objective := w.b.Goal.Objective; objective != todo.Title {
+		w.line("## Goal\n%s", objective)
+	}
+	w.section(heading + " (" + todo.ID + ")")
+	w.text(todo)
+	if todo.Replaces != "" {
+		w.line("\nAn agent wrote that to succeed this Todo, whose purpose it must still serve:")
+		w.text(w.b.Todo(todo.Replaces))
+	}
+	if todo.ParentID != "" {
+		if parent := w.b.Todo(todo.ParentID); parent.Title != w.b.Goal.Objective {
+			w.line("\nIt is one part of: %s", model.Clip(parent.Title, 200))
+		}
+	}
+}
+
+func (w *writer) text(todo *model.Todo) {
+	w.line("%s", todo.Title)
+	if todo.Body != "" {
+		w.line("\n%s", todo.Body)
+	}
+}
+
+func (w *writer) terms() {
+	todo, goal := w.todo, w.b.Goal
+	w.line("")
+	if todo.Attempt.Split {
+		w.line("Its children are finished. Do what is left.")
+	}
+	if todo.Check != "" {
+		w.line("Check, which must pass: %s", todo.Check)
+	}
+	if goal.Check != "" && goal.Check != todo.Check {
+		w.line("The Goal's check, not to be broken: %s", goal.Check)
+	}
+	if len(todo.WriteScopes) > 0 {
+		w.line("Write only in: %s", strings.Join(todo.WriteScopes, ", "))
+	}
+	if pins := w.Pins; len(pins)+len(goal.Protect) > 0 {
+		if len(pins) == 0 {
+			pins = goal.Protect
+		}
+		w.line("Change only with the owner's approval: %s", model.List(pins, 20))
+	}
+	if len(w.Conflicts) > 0 {
+		w.line("Other work has landed and conflicts with yours. Resolve the conflicts in: %s", model.List(w.Conflicts, 50))
+	}
+	if w.Setup != nil {
+		w.failure("Set-up failed in this folder", w.Setup)
+	}
+}
+
+func (w *writer) answers(todo *model.Todo) {
+	for i, gate := range w.b.Answers(todo, w.b.Turn.AgentID) {
+		if i == 0 {
+			w.section("The owner's answers")
+		}
+		w.line("- %s\n  %s. %s", model.Clip(gate.Question, 400), strings.ToUpper(string(gate.Status)), gate.Note)
+	}
+}
+
+func (w *writer) tried() {
+	for i, turn := range w.b.Tried(w.todo, 3) {
+		if i == 0 {
+			w.section("Earlier Turns on it, whose work is kept")
+		}
+		w.line("- %s: %s", turn.Outcome, model.Clip(turn.Reason, 200))
+		if turn.Report.Note != "" {
+			w.line("  Its note: %s", model.Clip(turn.Report.Note, 2000))
+		}
+	}
+	if objection := w.todo.Attempt.Objection; objection != "" {
+		w.section("A review rejected the work")
+		w.line("%s", objection)
+	}
+	if failure := w.todo.Attempt.Failure; failure != nil {
+		w.failure("The last check failure", failure)
+	}
+}
+
+func (w *writer) failure(heading string, result *model.CheckResult) {
+	w.section(heading)
+	w.quote("$ " + result.Command + "\n" + result.Output)
+	w.line("It %s.", result.Ending())
+}
+
+func (w *writer) limits() {
+	var left []string
+	for _, meter := range w.b.Meters() {
+		amount := meter.Unit.Amount(max(meter.Limit-meter.Used, 0))
+		if meter.Unit == model.UnitTurns {
+			amount += " after this one"
+		}
+		if meter.Daily {
+			amount += " today"
+		}
+		left = append(left, amount)
+	}
+	if len(left) > 0 {
+		w.line("\nLeft: %s.", strings.Join(left, ", "))
+	}
+}

@@ -1,0 +1,77 @@
+// Package git runs the git program for yomp: with no hooks, no signing and no
+// prompts, and never through the user's index.
+package git
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"yomp/internal/model"
+	"yomp/internal/proc"
+)
+
+// Repo is one worktree of a repository. git is always told both of its folders,
+// so nothing that an agent writes in Root can redirect it.
+type Repo struct {
+	Root      string
+	GitDir    string
+	CommonDir string // shared by all worktrees
+
+	env []string
+}
+
+// redirecting are the variables that would point a git command at another repository.
+var redirecting = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY"}
+
+// Environ is this process's environment, less what ties git to the user's checkout.
+func Environ() []string { return proc.Without(os.Environ(), redirecting...) }
+
+func (r Repo) with(env ...string) Repo {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+func (r Repo) command(args ...string) *exec.Cmd {
+	cmd := proc.Shielded("git", slices.Concat([]string{
+		"--git-dir", r.GitDir, "--work-tree", r.Root, "--no-optional-locks", "--literal-pathspecs", "--no-replace-objects",
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.quotePath=false",
+		"-c", "core.safecrlf=false", "-c", "core.fsync=objects,reference", "-c", "core.fsyncMethod=batch", "-c", "submodule.recurse=false",
+		"-c", "rerere.enabled=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+	}, args)...)
+	cmd.Dir, cmd.Env = r.Root, slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0"}, r.env)
+	return cmd
+}
+
+func (r Repo) run(args ...string) (string, error) { return r.pipe("", args...) }
+
+// pipe returns git's output without its last newline.
+func (r Repo) pipe(input string, args ...string) (string, error) {
+	cmd := r.command(args...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	output, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return "", model.Errorf(model.Unavailable, "git is not installed, or is not on the PATH.").Then("Install git, and run the command again.")
+	case err != nil:
+		return "", model.Errorf(model.Failed, "git %s failed in %s (%v): %s", args[0], r.Root, err, strings.TrimSpace(stderr.String())).
+			Then("Put right what git reports, and run the command again. No work was discarded.")
+	}
+	return strings.TrimSuffix(string(output), "\n"), nil
+}
+
+// list runs a command whose output is paths that end in NUL.
+func (r Repo) list(args ...string) ([]string, error) {
+	output, err := r.run(args...)
+	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 }), err
+}
+
+// Usable reports why git cannot work in the repository, if it cannot.
+func (r Repo) Usable() error {
+	_, err := r.run("rev-parse", "--git-dir")
+	return err
+}

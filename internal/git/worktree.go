@@ -1,0 +1,156 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// AddWorktree makes an empty, detached worktree, in place of whatever was at root.
+func (r Repo) AddWorktree(root, commit string) (Repo, error) {
+	if err := r.RemoveWorktree(root); err != nil {
+		return Repo{}, err
+	}
+	// It gets every file, however sparse the user's own checkout is.
+	if _, err := r.run("-c", "core.sparseCheckout=false", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", root, commit); err != nil {
+		return Repo{}, err
+	}
+	return r.Worktree(root, follow(filepath.Join(root, ".git"), "gitdir:")), nil
+}
+
+// Worktree is another worktree of the same repository.
+func (r Repo) Worktree(root, gitDir string) Repo {
+	r.Root, r.GitDir = root, gitDir
+	return r
+}
+
+// RemoveWorktree deletes one of yomp's worktrees and git's record of it, and no other record.
+func (r Repo) RemoveWorktree(root string) error {
+	if os.RemoveAll(root) != nil {
+		// Some tools, Go among them, leave folders that they made read-only.
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() {
+				_ = os.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		if err := os.RemoveAll(root); err != nil {
+			return err
+		}
+	}
+	_, _ = r.run("worktree", "remove", "--force", "--force", root) // fails if git has no record of it
+	return nil
+}
+
+// Intact reports whether the worktree and git's record of it still point at each other.
+func (r Repo) Intact() bool {
+	link := filepath.Join(r.Root, ".git")
+	back, err := os.ReadFile(filepath.Join(r.GitDir, "gitdir"))
+	return err == nil && follow(link, "gitdir:") == r.GitDir && filepath.Base(filepath.Dir(strings.TrimSpace(string(back)))) == filepath.Base(r.Root)
+}
+
+// Reset makes the worktree hold exactly a commit. Untracked files go, but for
+// those that keep matches and, unless pristine, those that git ignores.
+func (r Repo) Reset(commit string, keep []string, pristine bool) error {
+	// Whoever holds the worktree has ended every process that could hold this lock.
+	if err := os.Remove(filepath.Join(r.GitDir, "index.lock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := r.run("-c", "core.sparseCheckout=false", "checkout", "--quiet", "--force", "--detach", commit, "--"); err != nil {
+		return err
+	}
+	flags := "-fdq"
+	if pristine {
+		flags = "-ffdqx"
+	}
+	_, err := r.run(append([]string{"clean", flags}, excluding(keep)...)...)
+	return err
+}
+
+// Merge merges a commit into the worktree's files and index, and commits nothing.
+// It returns the files that are left with conflicts.
+func (r Repo) Merge(commit string) ([]string, error) {
+	_, err := r.run("merge", "--quiet", "--no-commit", "--no-ff", "--no-verify-signatures", "--no-autostash", "--allow-unrelated-histories", commit)
+	if err == nil {
+		return nil, nil
+	}
+	conflicts, _ := r.list("diff", "--name-only", "-z", "--diff-filter=U")
+	if len(conflicts) > 0 {
+		return conflicts, nil
+	}
+	return nil, err
+}
+
+// Snapshot stores the worktree's files as a tree, through an index of its own.
+// New files that git ignores, or that skip matches, are left out.
+func (r Repo) Snapshot(skip []string) (string, error) {
+	index, err := r.copyIndex()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(filepath.Dir(index))
+	r = r.with("GIT_INDEX_FILE=" + index)
+	changed, err := r.run(append([]string{"ls-files", "-z", "--others", "--modified", "--exclude-standard"}, excluding(skip)...)...)
+	if err == nil && changed != "" {
+		_, err = r.pipe(changed, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	}
+	if err != nil {
+		return "", err
+	}
+	return r.run("write-tree")
+}
+
+// copyIndex starts from the real index, whose file times spare git from reading every file.
+func (r Repo) copyIndex() (string, error) {
+	dir, err := os.MkdirTemp("", "yomp-index-")
+	if err != nil {
+		return "", err
+	}
+	original, index := filepath.Join(r.GitDir, "index"), filepath.Join(dir, "index")
+	info, err := os.Stat(original)
+	if errors.Is(err, fs.ErrNotExist) {
+		return index, nil
+	}
+	content, err := os.ReadFile(original)
+	if err == nil {
+		err = os.WriteFile(index, content, 0o600)
+	}
+	if err == nil {
+		// git trusts only entries that are older than the index itself.
+		err = os.Chtimes(index, info.ModTime(), info.ModTime())
+	}
+	return index, err
+}
+
+// Untracked lists what git does not track, ignored or not, as patterns that match just that.
+func (r Repo) Untracked() ([]string, error) {
+	paths, err := r.list("ls-files", "-z", "--others", "--directory")
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	for i, path := range paths {
+		paths[i] = "/" + literal.Replace(path)
+	}
+	return paths, err
+}
+
+// Unshared lists the user's files that no commit holds as they are now.
+func (r Repo) Unshared() (uncommitted, ignored []string, err error) {
+	entries, err := r.list("status", "--porcelain", "-z", "--no-renames", "--ignored", "--untracked-files=normal")
+	for _, entry := range entries {
+		if path := entry[len("XY "):]; entry[0] == '!' {
+			ignored = append(ignored, path)
+		} else {
+			uncommitted = append(uncommitted, path)
+		}
+	}
+	return uncommitted, ignored, err
+}
+
+func excluding(patterns []string) []string {
+	args := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		args[i] = "--exclude=" + pattern
+	}
+	return args
+}
