@@ -45,10 +45,15 @@ var effects = store.Table[Effect]{Name: "effects"}
 
 // Action is how one kind of Effect is carried out.
 type Action interface {
+	Witness
 	// Admit refuses if the reason to act has gone. It commits with the attempt.
 	Admit(tx *store.Tx) error
 	// Act runs at most once for a key. Its error proves nothing.
 	Act(ctx context.Context) error
+}
+
+// Witness is the part of an Action that any process can do, also after a crash.
+type Witness interface {
 	// ReadBack looks at the world. It may say NotDone only if nobody can still act.
 	ReadBack(ctx context.Context) Outcome
 	// Settle commits with a known outcome.
@@ -61,7 +66,7 @@ func Perform(ctx context.Context, db *store.DB, e Effect, action Action) (Outcom
 		if err := action.Admit(tx); err != nil {
 			return err
 		}
-		if effects.First(tx, `WHERE effect_key = $1`, e.Key) != nil {
+		if Attempted(tx, e.Key) {
 			return model.Errorf(model.Conflict, "The Effect %s was already attempted.", e.Key).Then("It will be read back, not repeated.")
 		}
 		e.AttemptedAt = tx.Now
@@ -80,7 +85,7 @@ func Perform(ctx context.Context, db *store.DB, e Effect, action Action) (Outcom
 }
 
 // Resolve reads an attempted Effect back and settles it, if its outcome can be known.
-func Resolve(ctx context.Context, db *store.DB, e Effect, action Action) (Outcome, error) {
+func Resolve(ctx context.Context, db *store.DB, e Effect, action Witness) (Outcome, error) {
 	outcome := action.ReadBack(ctx)
 	if outcome == Unknown {
 		return Unknown, nil
@@ -91,6 +96,11 @@ func Resolve(ctx context.Context, db *store.DB, e Effect, action Action) (Outcom
 		}
 		return action.Settle(tx, outcome)
 	})
+}
+
+// Attempted reports whether an Effect is on record.
+func Attempted(tx *store.Tx, key string) bool {
+	return effects.First(tx, `WHERE effect_key = $1`, key) != nil
 }
 
 // Unsettled lists the unknown Effects on a subject.

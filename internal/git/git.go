@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -70,8 +71,18 @@ func (r Repo) list(args ...string) ([]string, error) {
 	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 }), err
 }
 
-// Usable reports why git cannot work in the repository, if it cannot.
-func (r Repo) Usable() error {
-	_, err := r.run("rev-parse", "--git-dir")
-	return err
+// Init makes a repository of a folder, with its files as the first commit.
+func Init(root, message string) (Repo, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return Repo{}, err
+	}
+	repo := Repo{Root: root, GitDir: filepath.Join(root, ".git"), CommonDir: filepath.Join(root, ".git")}
+	if _, err := repo.run("init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
+		return Repo{}, err
+	}
+	if _, err = repo.run("add", "--force", "."); err == nil {
+		_, err = repo.Identified().run("commit", "--quiet", "--no-gpg-sign", "--message", message)
+	}
+	return repo, err
 }

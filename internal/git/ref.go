@@ -63,9 +63,6 @@ func (r Repo) Identified() Repo {
 	return r
 }
 
-// Identity is the variables that Identified added.
-func (r Repo) Identity() []string { return r.env }
-
 // Record makes a commit of a tree. It moves no ref.
 func (r Repo) Record(tree, message string, parents ...string) (Commit, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}

@@ -13,7 +13,7 @@ type Draft struct {
 	Title      string         `json:"title" arg:"TITLE" help:"the work, in a line"`
 	Body       string         `json:"body" help:"details, and what done looks like"`
 	Priority   model.Priority `json:"priority" help:"P0, the most urgent, to P4 (default P2)"`
-	After      []string       `json:"after" help:"id of a Todo that must be done first"`
+	After      []string       `json:"after" ids:"true" help:"id of a Todo that must be done first"`
 	Check      string         `json:"check" help:"shell command that must pass"`
 	WriteScope []string       `json:"write_scope" help:"glob of the paths that it changes"`
 	Assignee   string         `json:"assignee" tool:"-" help:"the only Agent that may take it"`

@@ -15,7 +15,7 @@ type OneGate struct {
 
 type gateInput struct {
 	Question    string   `json:"question" arg:"QUESTION" required:"true" help:"what the owner should decide"`
-	Blocks      []string `json:"blocks" help:"id of a Todo that waits for the answer (default: your Turn's Todo)"`
+	Blocks      []string `json:"blocks" ids:"true" help:"id of a Todo that waits for the answer (default: your Turn's Todo)"`
 	BlocksAgent string   `json:"blocks_agent" tool:"-" help:"Agent that waits for the answer"`
 	BlocksGoal  bool     `json:"blocks_goal" help:"all work waits for the answer"`
 	Reminder    bool     `json:"reminder" help:"nothing waits for the answer"`

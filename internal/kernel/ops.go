@@ -18,7 +18,7 @@ func Ops() []op.Op {
 			Example: "yomp history --limit 10\nyomp history --events",
 		}, onBoard((*Board).history)),
 		op.Read(op.Spec{
-			Name: "quota should-run", Summary: "Decide whether there is work to start, and change nothing",
+			Name: "quota should-run", Tool: true, Summary: "Decide whether there is work to start, and change nothing",
 			Help:    "The action is work, replan, ask, wait or stop. A decision to wait is not a failure, so the exit status is 0.",
 			Example: "yomp quota should-run --format json",
 		}, onBoard((*Board).shouldRun)),
@@ -74,7 +74,7 @@ func Ops() []op.Op {
 			Help:    "Inside a Turn, the Gate blocks that Turn's Todo unless told otherwise. Outside one, it is a reminder unless told otherwise.",
 			Example: `yomp gate open "May I drop the legacy table?" --blocks k3x9`,
 		}, onBoard((*Board).openGate)),
-		op.Read(op.Spec{Name: "gate list", Summary: "List the questions for the owner", Example: "yomp gate list\nyomp gate list --status all"}, listGates),
+		op.Read(op.Spec{Name: "gate list", Tool: true, Summary: "List the questions for the owner", Example: "yomp gate list\nyomp gate list --status all"}, listGates),
 		op.Write(op.Spec{
 			Name: "gate approve", OwnerOnly: true, Summary: "Answer a Gate with yes",
 			Example: `yomp gate approve r5t2 --note "Back it up first"`,

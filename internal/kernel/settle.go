@@ -7,7 +7,6 @@ import (
 	"yomp/internal/guard"
 	"yomp/internal/model"
 	"yomp/internal/rule"
-	"yomp/internal/store"
 )
 
 // Terms are what work on a Todo is judged by. Checks take time and run outside
@@ -174,53 +173,8 @@ func (b *Board) Close(todo *model.Todo, s Settlement) {
 	b.Complete(todo, s)
 }
 
-// RecordFailure keeps a failed check for the next brief. It is all that a refused done changes.
-func (b *Board) RecordFailure(todo *model.Todo, failure *model.CheckResult) {
-	todo.Attempt.Failure = failure
-	b.save(todo)
-	if b.Turn != nil {
-		b.Turn.Check = failure
-		turns.Update(b.tx, b.Turn)
-	}
-}
-
-// RecordBaseline keeps how things stood before work on the caller's Todo began.
-func (b *Board) RecordBaseline(baseline model.Baseline) {
-	todo := b.Todo(b.Turn.TodoID)
-	if b.Turn.Managed() {
-		todo.Attempt.Base = &baseline
-	} else {
-		todo.Attempt.Before = &baseline
-	}
-	b.save(todo)
-}
-
-// RecordReport keeps what a managed Turn's agent says, for when its host ends.
-func (b *Board) RecordReport(report model.Report) {
-	b.Turn.Report = report
-	turns.Update(b.tx, b.Turn)
-	b.record("turn.reported", b.Turn.ID, new(b.Turn.Seq), cmp.Or(string(report.Verdict), string(report.Outcome)))
-}
-
-// RecordThread keeps the host's thread, for the next Turn on the same Todo to resume.
-func (b *Board) RecordThread(thread string) {
-	todo := b.Todo(b.Turn.TodoID)
-	todo.Attempt.Thread, todo.Attempt.Host = thread, b.Turn.Host
-	b.save(todo)
-}
-
-// RecordWork notes the commit that holds the caller's work. changed says that its
-// tree is not the one that the Turn began with.
-func (b *Board) RecordWork(commit, tree string, changed bool) {
-	turn := b.Turn
-	seen := store.Value[int](b.tx, `SELECT 1 FROM turns WHERE todo_id = $1 AND tree = $2 LIMIT 1`, turn.TodoID, tree) == 1
-	turn.Commit, turn.Tree, turn.Advanced = commit, tree, turn.Advanced || changed && !seen
-	turns.Update(b.tx, turn)
-}
-
-// Submit stores work whose host has returned, so that no crash can cost another launch.
-func (b *Board) Submit(work model.Submission) {
-	todo := b.Todo(b.Turn.TodoID)
-	todo.Attempt.Submission = &work
-	b.save(todo)
+// CloseRepair ends a Todo that only had to make the Goal's check pass, which it does already.
+func (b *Board) CloseRepair(result *model.CheckResult) {
+	b.Turn.Free = true
+	b.Settle(Settlement{Ruling: rule.Ruling{Outcome: model.Complete, Proof: model.Claimed, Reason: "The Goal's check passes already."}, GoalCheck: result})
 }

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"fmt"
+
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -23,6 +25,21 @@ func (b *Board) RecordUsage(usage model.Usage) {
 	}
 	turns.Update(b.tx, turn)
 	b.mark()
+}
+
+// StopIfUnmetered stops a Goal whose token or dollar limit cannot hold, because
+// the caller's Turn ran and did not report what that limit counts.
+func (b *Board) StopIfUnmetered() {
+	turn, spent := b.Turn, b.Goal.Spent
+	for _, meter := range b.Meters() {
+		// A Turn that was cut short is excused if others did report.
+		silent := meter.Unit == model.UnitTokens && turn.Usage.Tokens == nil && (spent.Tokens == nil || b.Goal.Streak.Crashes == 0) ||
+			meter.Unit == model.UnitUSD && turn.Usage.USD == nil && (spent.USD == nil || b.Goal.Streak.Crashes == 0)
+		if silent && turn.Commit != "" && turn.Outcome != model.Interrupted {
+			b.Stop(fmt.Sprintf("The agent command reported no usage in %s, so the limit of %s cannot hold. Have it print yomp_usage lines, or lift the limit with %s.",
+				meter.Unit, meter, b.Goal.Command("goal configure --no-limit %s", meter.Flag())))
+		}
+	}
 }
 
 // charge counts a Turn that has ended.

@@ -5,6 +5,7 @@ import (
 
 	"yomp/internal/model"
 	"yomp/internal/rule"
+	"yomp/internal/store"
 )
 
 // How long a lease lasts.
@@ -51,7 +52,7 @@ func (b *Board) Next(claim Claim) (rule.Decision, error) {
 		return decision, model.Errorf(model.Conflict, "Agent %s still holds Turn %s, on Todo %s.", b.Turn.AgentID, b.Turn.ID, b.Turn.TodoID).
 			Then("End it first, if need be with `yomp done --turn-id %s --outcome progress`.", b.Turn.ID)
 	case b.Turn != nil:
-		b.GiveUp(model.Stuck, "Its Todo waits, and its Agent moved on.")
+		b.leave(model.Stuck, "Its Todo waits, and its Agent moved on.")
 	}
 	b.lease(decision.Todo, claim)
 	return decision, nil
@@ -124,15 +125,30 @@ func (b *Board) Renew() error {
 	return nil
 }
 
-// GiveUp ends the caller's Turn, if it is live, with no judgement of its work.
-func (b *Board) GiveUp(outcome model.Outcome, reason string) {
-	if b.Turn.Outcome != "" {
-		return
-	}
+// Admit refuses to launch a Turn that something has come to block since it was leased.
+func (b *Board) Admit() error {
 	todo := b.Todo(b.Turn.TodoID)
-	if todo.Attempt.Submission != nil {
-		outcome = model.Submitted
+	unmet := b.waitErrors(todo, b.pending(todo.ID, shortList))
+	unmet.Add(b.Unhindered())
+	return unmet.Err()
+}
+
+// GiveUp ends a runner's Turn, if it is unsettled, with no judgement of its work.
+// It is no stall, and costs nothing if no host ran.
+func (b *Board) GiveUp(reason string) {
+	switch {
+	case b.Turn.Outcome != "":
+	case b.Turn.Commit == "" && b.Turn.Usage == model.Usage{}:
+		b.leave(model.Cancelled, reason)
+	case b.Todo(b.Turn.TodoID).Attempt.Submission != nil:
+		b.leave(model.Submitted, reason)
+	default:
+		b.leave(model.Interrupted, reason)
 	}
+}
+
+func (b *Board) leave(outcome model.Outcome, reason string) {
+	todo := b.Todo(b.Turn.TodoID)
 	b.end(b.Turn, outcome, reason)
 	todo.TurnID = ""
 	b.save(todo)
@@ -155,6 +171,11 @@ func (b *Board) turn(id string) *model.Turn {
 
 func (b *Board) liveTurn(agentID string) *model.Turn {
 	return turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 AND outcome = '' AND expires_at > $3`, b.Goal.ID, agentID, b.tx.Now)
+}
+
+// TurnsIn lists the unsettled Turns of a runner's slot, in every Goal.
+func TurnsIn(tx *store.Tx, slot string) []*model.Turn {
+	return turns.All(tx, `WHERE outcome = '' AND slot = $1`, slot)
 }
 
 // Tried lists a Todo's latest finished Turns, oldest first.

@@ -23,8 +23,8 @@ type updateInput struct {
 	Title      *string        `json:"title" help:"new title"`
 	Body       *string        `json:"body" help:"new body"`
 	Priority   model.Priority `json:"priority" help:"P0 to P4"`
-	After      []string       `json:"after" help:"id of a further Todo to come after"`
-	NotAfter   []string       `json:"not_after" help:"id of a Todo to stop waiting on"`
+	After      []string       `json:"after" ids:"true" help:"id of a further Todo to come after"`
+	NotAfter   []string       `json:"not_after" ids:"true" help:"id of a Todo to stop waiting on"`
 	Check      *string        `json:"check" help:"new check; \"\" for none"`
 	WriteScope []string       `json:"write_scope" tool:"-" help:"glob for the new write scopes; \"\" for none"`
 	Assignee   *string        `json:"assignee" tool:"-" help:"new assignee; \"\" for anyone"`

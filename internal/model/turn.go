@@ -7,14 +7,15 @@ type Outcome string
 
 // An agent may report the first three outcomes; only yomp gives the others.
 const (
-	Complete  Outcome = "complete"
-	Progress  Outcome = "progress"
-	Stuck     Outcome = "blocked"
-	Submitted Outcome = "submitted" // its work awaits a review or a landing
-	Refused   Outcome = "failed"
-	Expired   Outcome = "expired"
-	Replaced  Outcome = "replaced"  // its Todo was closed or superseded under it
-	Cancelled Outcome = "cancelled" // no model was launched, so it cost nothing
+	Complete    Outcome = "complete"
+	Progress    Outcome = "progress"
+	Stuck       Outcome = "blocked"
+	Submitted   Outcome = "submitted" // its work awaits a review or a landing
+	Refused     Outcome = "failed"
+	Expired     Outcome = "expired"
+	Interrupted Outcome = "interrupted" // by a stop, Ctrl-C or the end of its runner
+	Replaced    Outcome = "replaced"    // its Todo was closed or superseded under it
+	Cancelled   Outcome = "cancelled"   // no model was launched, so it cost nothing
 )
 
 // MarshalJSON implements json.Marshaler.

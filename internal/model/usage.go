@@ -26,3 +26,14 @@ type Usage struct {
 
 // AddUSD adds dollars without the binary noise that would show in a total.
 func AddUSD(a, b float64) float64 { return math.Round((a+b)*1e9) / 1e9 }
+
+// Amounts spells the known parts of a usage.
+func (u Usage) Amounts() (amounts []string) {
+	if u.Tokens != nil {
+		amounts = append(amounts, Plural(u.Tokens.Total(), "token"))
+	}
+	if u.USD != nil {
+		amounts = append(amounts, UnitUSD.Amount(*u.USD))
+	}
+	return amounts
+}

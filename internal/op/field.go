@@ -31,6 +31,7 @@ type Field struct {
 	Arg      string   // arg: its name as a positional argument
 	Required bool     // required
 	Enum     []string // enum
+	Words    bool     // ids, or enum: on the command line, commas separate its items
 	Tool     bool     // tool:"-" keeps it out of the MCP listing, which agents pay for in tokens
 	Type     Type
 	Go       reflect.Type
@@ -70,7 +71,7 @@ func FieldsOf(input reflect.Type) []Field {
 		if enum := field.Tag.Get("enum"); enum != "" {
 			f.Enum = strings.Split(enum, ",")
 		}
-		f.Type = typeOf(f.Go)
+		f.Type, f.Words = typeOf(f.Go), f.Enum != nil || field.Tag.Get("ids") != ""
 		fields = append(fields, f)
 	}
 	described.Store(input, fields)

@@ -48,7 +48,10 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 	}
 	if call.DryRun || call.Expect != "" || call.OperationID != "" {
 		canonical, _ := json.Marshal(in)
-		call.digest = digest(o.Name, call.By.GoalID, call.By.AgentID, call.By.TurnID, string(canonical))
+		call.digest = digest(o.Name, call.By.GoalID, call.By.TurnID, string(call.By.Source()), string(canonical))
+		if !call.By.Unnamed {
+			call.digest = digest(call.digest, call.By.AgentID)
+		}
 	}
 	if call.OperationID != "" {
 		// A task must not do its long work again.

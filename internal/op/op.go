@@ -24,6 +24,7 @@ type Spec struct {
 type Op struct {
 	Spec
 	Writes bool
+	Long   bool // it may run other programs
 
 	input reflect.Type
 	run   func(call *Call, input any) (any, error)
@@ -42,15 +43,17 @@ func Read[In, Out any](spec Spec, handle Handler[In, Out]) Op {
 		})
 		return out, err
 	})
-	op.Writes = false
+	op.Writes, op.Long = false, false
 	return op
 }
 
 // Write makes an operation of one transaction.
 func Write[In, Out any](spec Spec, handle Handler[In, Out]) Op {
-	return Task(spec, func(call *Call, in In) (Out, error) {
+	op := Task(spec, func(call *Call, in In) (Out, error) {
 		return Commit(call, func(tx *store.Tx) (Out, error) { return handle(tx, call.By, in) })
 	})
+	op.Long = false
+	return op
 }
 
 // Task makes an operation that does long work outside any transaction, and makes
@@ -59,6 +62,7 @@ func Task[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
 	return Op{
 		Spec:   spec,
 		Writes: true,
+		Long:   true,
 		input:  reflect.TypeFor[In](),
 		empty:  func() any { return new(Out) },
 		run: func(call *Call, input any) (any, error) {

@@ -5,6 +5,7 @@ package rule
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"yomp/internal/model"
 )
@@ -82,6 +83,11 @@ func Reached(meters []model.Meter) (model.Meter, bool) {
 		}
 	}
 	return model.Meter{}, false
+}
+
+// Overspent is a limit that must stop a running Turn. Turns and time are settled at admission.
+func Overspent(meters []model.Meter) (model.Meter, bool) {
+	return Reached(slices.DeleteFunc(slices.Clone(meters), func(m model.Meter) bool { return m.Unit == model.UnitTurns || m.Unit == model.UnitTime }))
 }
 
 // LimitReason names a limit and the command that raises it.

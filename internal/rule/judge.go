@@ -39,6 +39,11 @@ type Ruling struct {
 	Failure *model.CheckResult
 }
 
+// Kept reports whether the work stays with its Todo for another Turn.
+func (r Ruling) Kept() bool {
+	return r.Outcome != model.Complete && r.Outcome != model.Submitted && r.Ask == ""
+}
+
 // Judge rules on work. An agent's words can hold work back, and never prove it.
 func Judge(e Evidence) Ruling {
 	proven := e.WasRed && e.Check.Passed() && !e.Empty && len(e.Concerns) == 0

@@ -18,6 +18,7 @@ type Findings struct {
 	Covers    []string // what approving that would let through
 	Diff      string   // of the pinned files
 	Concerns  []string
+	Strays    []string // changed files outside the Todo's write scopes
 	Conflicts []string // files that still hold the markers of a merge
 }
 
@@ -50,7 +51,6 @@ func Inspect(repo git.Repo, before, after string, terms kernel.Terms) (found Fin
 		}
 	}
 
-	var strays []string
 	for _, path := range paths {
 		if now, _ := change.After.Read(path); marker().Match(now) {
 			if old, _ := change.Before.Read(path); !marker().Match(old) {
@@ -58,11 +58,8 @@ func Inspect(repo git.Repo, before, after string, terms kernel.Terms) (found Fin
 			}
 		}
 		if scopes := terms.Todo.WriteScopes; len(scopes) > 0 && !slices.ContainsFunc(scopes, func(glob string) bool { return scope.Match(glob, path) }) {
-			strays = append(strays, path)
+			found.Strays = append(found.Strays, path)
 		}
-	}
-	if len(strays) > 0 {
-		found.Concerns = append(found.Concerns, "writes outside its scopes, in "+model.List(strays, 5))
 	}
 	return found, reader.Close()
 }

@@ -1,0 +1,114 @@
+// Package app wires yomp together for every interface: which operations there
+// are, where the state lives and who is calling.
+package app
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"yomp/internal/attached"
+	"yomp/internal/git"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/op"
+	"yomp/internal/runner"
+	"yomp/internal/store"
+)
+
+// Ops lists every operation.
+func Ops() []op.Op { return slices.Concat(kernel.Ops(), attached.Ops()) }
+
+// Project is where this process stands.
+type Project struct {
+	op.Env
+	Cwd      string
+	StoreDir string
+}
+
+// Locate finds the project around the working folder. It creates nothing.
+func Locate() (Project, error) {
+	cwd, err := os.Getwd()
+	if err == nil {
+		cwd, err = filepath.EvalSymlinks(cwd)
+	}
+	if err != nil {
+		return Project{}, model.Errorf(model.Failed, "The working folder cannot be read: %v.", err).Then("Change to a folder that exists.")
+	}
+	p := Project{Cwd: cwd}
+	if repo, inGit := git.Locate(cwd); inGit {
+		p.Dir, p.StoreDir = repo.Root, filepath.Join(repo.CommonDir, "yomp")
+	} else {
+		p.Dir = nearestWith(cwd, ".yomp")
+		p.StoreDir = filepath.Join(p.Dir, ".yomp")
+	}
+	if dir := os.Getenv("YOMP_DIR"); dir != "" {
+		p.StoreDir, err = filepath.Abs(dir)
+	}
+	p.DB = store.Open(p.StoreDir, os.Getenv("YOMP_DATABASE_URL"))
+	return p, err
+}
+
+// nearestWith is the closest folder at or above start that holds name, or else start.
+func nearestWith(start, name string) string {
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return dir
+		}
+	}
+	return start
+}
+
+// World is the project as a runner needs it.
+func (p Project) World(display runner.Display) (runner.World, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return runner.World{}, err
+	}
+	state, err := stateDir()
+	if err != nil {
+		err = model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set HOME or XDG_STATE_HOME.")
+	}
+	return runner.World{DB: p.DB, StoreDir: p.StoreDir, StateDir: filepath.Join(state, "yomp"), Dir: p.Cwd, Self: self, Display: display}, err
+}
+
+// stateDir avoids macOS's "Application Support", whose space breaks many build scripts.
+func stateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	if runtime.GOOS == "windows" {
+		return os.UserCacheDir()
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state"), err
+}
+
+// Caller is who the environment says is calling. A host's own marker makes an
+// agent of every command that its model runs.
+func Caller() model.Actor {
+	by := model.Actor{GoalID: os.Getenv("YOMP_GOAL_ID"), AgentID: os.Getenv("YOMP_AGENT_ID"), TurnID: os.Getenv("YOMP_TURN_ID")}
+	switch thread := os.Getenv("CODEX_THREAD_ID"); {
+	case by.AgentID != "":
+	case thread != "":
+		by.AgentID, by.Unnamed = ThreadAgent("codex", thread), true
+	case os.Getenv("CLAUDECODE") != "":
+		by.AgentID, by.Unnamed = ThreadAgent("claude", os.Getenv("CLAUDE_CODE_SESSION_ID")), true
+	}
+	return by
+}
+
+// ThreadAgent names the Agent of a host's thread, alike on every interface.
+func ThreadAgent(host, thread string) string {
+	thread = strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(thread))
+	// The end of an id is its random part.
+	return host + "-" + cmp.Or(thread[max(len(thread)-8, 0):], "agent")
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"yomp/internal/model"
+	"yomp/internal/op"
+)
+
+// flag gathers what the command line gives for one field. It implements pflag.Value.
+type flag struct {
+	op.Field
+	values []string
+}
+
+func (f *flag) String() string { return "" }
+
+func (f *flag) Set(value string) error {
+	if f.Field.Type == op.Texts && f.Words {
+		f.values = append(f.values, strings.Split(strings.ReplaceAll(value, " ", ""), ",")...)
+	} else {
+		f.values = append(f.values, value)
+	}
+	return nil
+}
+
+// Type names the value in the help.
+func (f *flag) Type() string {
+	switch f.Go {
+	case reflect.TypeFor[model.Duration]():
+		return "duration"
+	case reflect.TypeFor[model.Time]():
+		return "time"
+	case reflect.TypeFor[op.File]():
+		return "file"
+	}
+	return map[op.Type]string{op.Text: "text", op.Texts: "text...", op.Integer: "n", op.Number: "number", op.Switch: "bool"}[f.Field.Type]
+}
+
+// json gives the value its JSON type. One that does not fit stays text, for the decoder to refuse.
+func (f *flag) json() (json.RawMessage, error) {
+	if f.Field.Type != op.Texts && len(f.values) > 1 && f.Name == "check" {
+		return nil, model.Errorf(model.Invalid, "--check was given twice, and the first would be lost.").Then("Join the commands with &&.")
+	}
+	last := &f.values[len(f.values)-1]
+	if f.Go == reflect.TypeFor[op.File]() {
+		text, err := readText(*last)
+		if err != nil {
+			return nil, model.Errorf(model.Invalid, "Cannot read --%s: %v.", f.Flag(), err).Then("Give the path of a readable file, or - for standard input.")
+		}
+		*last = text
+	}
+	for _, value := range f.values {
+		if !utf8.ValidString(value) {
+			return nil, model.Errorf(model.Invalid, "The %s is not valid UTF-8.", f.Name).Then("Save or type it as UTF-8.")
+		}
+	}
+	if f.Field.Type == op.Texts {
+		return json.Marshal(f.values)
+	}
+	if n, err := strconv.ParseInt(*last, 10, 64); err == nil && f.Field.Type == op.Integer {
+		return json.Marshal(n)
+	}
+	if x, err := strconv.ParseFloat(*last, 64); err == nil && f.Field.Type == op.Number && x-x == 0 {
+		return json.Marshal(x)
+	}
+	if on, err := strconv.ParseBool(*last); err == nil && f.Field.Type == op.Switch {
+		return json.Marshal(on)
+	}
+	return json.Marshal(*last)
+}
+
+// readText reads UTF-8, or the UTF-16 that a byte order mark announces.
+func readText(path string) (string, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return "", err
+		}
+		defer file.Close()
+	}
+	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return string(text), err
+}

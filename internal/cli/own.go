@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"yomp/internal/app"
+	"yomp/internal/demo"
+	"yomp/internal/mcp"
+	"yomp/internal/model"
+	"yomp/internal/op"
+	"yomp/internal/runner"
+	"yomp/internal/web"
+)
+
+// ownCommands are those that last, and so are no operations.
+func (s *session) ownCommands() []command {
+	return []command{
+		own(s, op.Spec{
+			Name: "run", Summary: "Drive an agent until the Goal is done and verified",
+			Help: "With an objective, it creates a Goal. Alone, or with the same objective, it continues the unfinished Goal as it last ran. " +
+				"The agent works outside your checkout, and accepted work lands on the branch yomp/GOAL_ID. " +
+				"Ctrl-C stops the agent and keeps its work. A run that ends short of done exits with status 3.",
+			Example: "yomp run \"make the importer tests pass\" --check \"go test ./...\"\nyomp run \"add a --json flag\" --host claude --max-usd 5\nyomp run",
+		}, s.run),
+		own(s, op.Spec{
+			Name: "demo", Summary: "Watch a run on a sample repository, with no model or account",
+			Help:    "A scripted agent claims to be done too early. yomp catches that, and lands the real fix once it is verified.",
+			Example: "yomp demo",
+		}, s.demo),
+		own(s, op.Spec{
+			Name: "mcp", Summary: "Serve the agents' operations as MCP tools, on standard input and output",
+			Help:    "run passes this server to its host by itself. Add it to a host only for an agent that takes its own Turns.",
+			Example: "codex mcp add yomp -- yomp mcp\nclaude mcp add yomp -- yomp mcp",
+		}, func(ctx context.Context, project app.Project, by model.Actor, _ struct{}) error {
+			return mcp.Serve(ctx, project.Env, by, version())
+		}),
+		own(s, op.Spec{
+			Name: "serve", Summary: "Serve every operation over HTTP, on loopback",
+			Help:    "The first line of output holds the URL and a token. Each operation is POST /api/COMMAND/PATH, with its flags as JSON and the token as a bearer.",
+			Example: "yomp serve --port 0",
+		}, s.serve),
+	}
+}
+
+func (s *session) run(ctx context.Context, project app.Project, by model.Actor, in runner.Input) error {
+	display := newDisplay(s.stderr)
+	world, err := project.World(display)
+	if err != nil {
+		return err
+	}
+	result, err := runner.Run(ctx, world, by, in)
+	display.end()
+	return s.summarise(result, err)
+}
+
+func (s *session) summarise(result runner.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	if result.Goal.Status != model.GoalDone {
+		s.status = exitRefused
+	}
+	return s.print(op.Result{Value: &result})
+}
+
+type demoInput struct {
+	Keep bool `json:"keep" help:"keep the sample repository, to look around in"`
+}
+
+func (s *session) demo(ctx context.Context, _ app.Project, _ model.Actor, in demoInput) error {
+	dir, err := os.MkdirTemp("", "yomp-demo-")
+	if err != nil {
+		return err
+	}
+	// Here the story is the result.
+	display := newDisplay(s.stderr)
+	if s.format == "text" {
+		display = newDisplay(s.stdout)
+	}
+	result, err := demo.Run(ctx, dir, display)
+	display.end()
+	err = s.summarise(result, err)
+	if in.Keep {
+		display.Line("\nThe sample repository is in " + dir + string(os.PathSeparator) + "shop.")
+		return err
+	}
+	display.Line("\nThe sample repository is deleted; --keep keeps it. Now try yomp run in one of your own.")
+	return cmp.Or(err, os.RemoveAll(dir))
+}
+
+type serveInput struct {
+	Port *int64 `json:"port" help:"port on 127.0.0.1; 0 takes a free one (default 9667)"`
+}
+
+func (s *session) serve(ctx context.Context, project app.Project, by model.Actor, in serveInput) error {
+	return web.Serve(ctx, project.Env, by, *cmp.Or(in.Port, new(int64(9667))), func(url string) {
+		if s.format == "json" {
+			_ = s.print(op.Result{Value: struct {
+				URL string `json:"url"`
+			}{url}})
+		} else {
+			fmt.Fprintln(s.stdout, url)
+		}
+	})
+}

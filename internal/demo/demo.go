@@ -1,0 +1,44 @@
+// Package demo runs the real runner on a sample repository, with a scripted agent.
+package demo
+
+import (
+	"context"
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"yomp/internal/git"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/runner"
+	"yomp/internal/store"
+)
+
+//go:embed sample
+var sample embed.FS
+
+// Run plays the demo in an empty folder, and touches nothing outside it.
+func Run(ctx context.Context, dir string, display runner.Display) (runner.Result, error) {
+	root := filepath.Join(dir, "shop")
+	files, _ := fs.Sub(sample, "sample")
+	if err := os.CopyFS(root, files); err != nil {
+		return runner.Result{}, err
+	}
+	repo, err := git.Init(root, "Add prices, with failing tests")
+	if err != nil {
+		return runner.Result{}, err
+	}
+	const objective, check = "Make the price tests pass", "sh test.sh"
+	display.Line("This demo uses a scripted agent, so it needs no model and no account. All else is real.")
+	display.Line("In a sample repository, it does what this line would:\n")
+	display.Line(`  yomp run "` + objective + `" --check "` + check + `"` + "\n")
+
+	storeDir := filepath.Join(repo.CommonDir, "yomp")
+	db := store.Open(storeDir, "")
+	defer db.Close()
+	world := runner.World{DB: db, StoreDir: storeDir, StateDir: filepath.Join(dir, "state"), Dir: repo.Root, Display: display, Host: agent{display.Line}}
+	return runner.Run(ctx, world, model.Actor{}, runner.Input{
+		Objective: new(objective), Settings: kernel.Settings{Check: new(check)}, Host: "scripted", NoWait: true,
+	})
+}

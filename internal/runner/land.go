@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"yomp/internal/effect"
+	"yomp/internal/git"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/store"
+)
+
+// landing is the Effect of moving the Goal's branch to a checked commit. It holds
+// its whole settlement, so that any runner can finish it after a crash.
+type landing struct {
+	TurnID     string
+	Branch     string
+	From, To   string
+	Settlement kernel.Settlement
+
+	repo  git.Repo
+	terms kernel.Terms
+}
+
+func landingKey(commit string) string { return "land " + commit }
+
+// land refuses as stale if the branch is no longer at tip.
+func (t *turn) land(ctx context.Context, tip, candidate git.Commit, settlement kernel.Settlement) error {
+	if err := t.movable(); err != nil {
+		return err
+	}
+	settlement.Landed = candidate.ID
+	l := &landing{t.ID, t.branch, tip.ID, candidate.ID, settlement, t.repo, t.terms}
+	payload, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	e := effect.Effect{Key: landingKey(candidate.ID), GoalID: t.GoalID, Kind: effect.Landing, Subject: t.TodoID, Payload: string(payload)}
+	outcome, err := effect.Perform(ctx, t.DB, e, l)
+	if now, _ := t.repo.Resolve(t.branch); outcome == effect.NotDone && now != tip {
+		return model.Errorf(model.Stale, "The Goal's branch moved.")
+	}
+	return err
+}
+
+// movable refuses to move the Goal's branch under a user who has it checked out.
+func (r *runner) movable() error {
+	worktree, err := r.repo.CheckedOut(r.branch)
+	if err != nil || worktree == "" || r.home.Holds(worktree) {
+		return err
+	}
+	return halt(fmt.Sprintf("%s is checked out in %s, and yomp does not move it under you. Switch to another branch there.",
+		strings.TrimPrefix(r.branch, "refs/heads/"), worktree))
+}
+
+func (r *runner) landingOf(e *effect.Effect) (*landing, error) {
+	l := &landing{repo: r.repo}
+	return l, json.Unmarshal([]byte(e.Payload), l)
+}
+
+// Admit implements effect.Action.
+func (l *landing) Admit(tx *store.Tx) error {
+	return attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
+		return cmp.Or(b.Renew(), b.Stand(l.terms), b.Unhindered())
+	})(tx)
+}
+
+// Act implements effect.Action.
+func (l *landing) Act(context.Context) error { return l.repo.Move(l.Branch, l.From, l.To) }
+
+// ReadBack implements effect.Witness.
+func (l *landing) ReadBack(context.Context) effect.Outcome {
+	commit, err := l.repo.Resolve(l.To)
+	landed := false
+	if tip, _ := l.repo.Resolve(l.Branch); commit.ID != "" && tip.ID != "" {
+		landed, err = l.repo.Contains(tip.ID, commit.ID)
+	}
+	switch {
+	case err != nil:
+		return effect.Unknown
+	case landed:
+		return effect.Done
+	}
+	return effect.NotDone
+}
+
+// Settle implements effect.Witness.
+func (l *landing) Settle(tx *store.Tx, outcome effect.Outcome) error {
+	if outcome != effect.Done {
+		return nil
+	}
+	return attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
+		b.Settle(l.Settlement)
+		return nil
+	})(tx)
+}
