@@ -184,9 +184,9 @@ func (r *rig) expectOutput(n int, want string) {
 	}
 }
 
-// files leaves out the empty folder that Claude Code keeps in the main checkout.
+// files lists all but the repository's own .git and the worktrees' pointers to it.
 func (r *rig) files() string {
-	return r.sh(`find . -mindepth 2 \( -name .git -o -path ./repo/.claude \) -prune -o -print | sort`)
+	return r.sh(`find . -mindepth 2 -name .git ! -path './cache/*' -prune -o -print | sort`)
 }
 
 func TestWorkAndResume(t *testing.T) {
@@ -282,9 +282,19 @@ func TestClaudeWithoutItsSandbox(t *testing.T) {
 	r.expect("by default", r.files(), "./cache/bwrap ./worktree/a ./worktree/b")
 }
 
+func TestClaudeObeysTheCheckoutsLocalRefusals(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.sh(`mkdir repo/.claude; echo '{"permissions":{"deny":["Bash(touch a)"],"ask":["Bash(touch b)"]}}' > repo/.claude/settings.local.json`)
+	r.run(scripted.Shell("touch a"), scripted.Shell("touch b"), scripted.Shell("touch c"))
+	r.expect("files", r.files(), "./repo/.claude ./repo/.claude/settings.local.json ./worktree/c")
+}
+
 func TestKilledHostIsCountedAndClearedUp(t *testing.T) {
 	eachHost(t, func(r *rig) {
-		r.launch.Mark = r.root
+		r.launch.Mark, r.launch.Writable = r.root, []string{filepath.Join(r.root, "cache")}
+		const repository = "find repo/.git | sort; cat worktree/.git"
+		defer func(before string) { r.expect("the repository", r.sh(repository), before) }(r.sh(repository))
 		r.replies = []scripted.Reply{scripted.Shell("touch begun; sleep 600")}
 		var once sync.Once
 		result := hosts[r.name].Run(r.Context(), r.launch, func(e host.Event) {

@@ -19,6 +19,9 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 	defer removePlaceholders(launch.Dir)
 	projects := filepath.Join(host.ConfigFolder(launch.Env, "CLAUDE_CONFIG_DIR", ".claude"), "projects")
 	settings := settingsFor(ctx, launch)
+	if settings.Sandbox.Enabled {
+		defer standAlone(launch.Dir)()
+	}
 	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
 		r := &run{launch: launch, settings: settings, log: &transcripts{projects: projects, thread: launch.Thread}}
 		r.log.skip()

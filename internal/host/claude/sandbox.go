@@ -44,7 +44,11 @@ func settingsFor(ctx context.Context, launch host.Launch) (s settings) {
 	deny := []string{"EnterWorktree", "CronCreate", "ScheduleWakeup", "RemoteTrigger"}
 	sandboxed := trySandbox(ctx, launch.Env) == nil
 	if sandboxed {
-		s.Sandbox = sandboxFor(ctx, launch)
+		gitFolder := commonGitFolder(ctx, launch)
+		s.Sandbox = sandboxFor(launch, gitFolder)
+		if gitFolder != "" {
+			deny = append(deny, localRefusals(filepath.Dir(gitFolder))...)
+		}
 	}
 	if launch.ReadOnly {
 		deny = append(deny, "Edit", "Write", "NotebookEdit")
@@ -63,17 +67,21 @@ func settingsFor(ctx context.Context, launch host.Launch) (s settings) {
 	return s
 }
 
-func sandboxFor(ctx context.Context, launch host.Launch) sandbox {
+// commonGitFolder is empty outside a repository.
+func commonGitFolder(ctx context.Context, launch host.Launch) string {
+	out, _ := host.Ask(ctx, launch.Env, "git", "-C", launch.Dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	return strings.TrimSpace(out)
+}
+
+func sandboxFor(launch host.Launch, gitFolder string) sandbox {
 	s := sandbox{Enabled: true, FailIfUnavailable: true}
 	s.Filesystem.AllowWrite = launch.Writable
 	if launch.ReadOnly {
 		s.Filesystem.DenyWrite = []string{launch.Dir}
 	}
 	// Left alone, the sandbox opens the whole git folder, with every branch and yomp's store.
-	out, err := host.Ask(ctx, launch.Env, "git", "-C", launch.Dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	gitFolder := strings.TrimSpace(out)
 	inGitFolder := func(folder string) bool { return strings.HasPrefix(folder+"/", gitFolder+"/") }
-	if err == nil && !inGitFolder(launch.Dir) && !slices.ContainsFunc(launch.Writable, inGitFolder) {
+	if gitFolder != "" && !inGitFolder(launch.Dir) && !slices.ContainsFunc(launch.Writable, inGitFolder) {
 		s.Filesystem.DenyWrite = append(s.Filesystem.DenyWrite, gitFolder)
 	}
 	if launch.Network {

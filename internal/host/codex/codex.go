@@ -4,7 +4,6 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"yomp/internal/host"
@@ -20,23 +19,15 @@ type Host struct{}
 // ReadOnly launch gets neither Writable nor Network.
 func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
 	defer removePlaceholders(launch.Dir)
+	for _, folder := range launch.Writable {
+		defer share(folder)()
+	}
 	sessions := filepath.Join(host.ConfigFolder(launch.Env, "CODEX_HOME", ".codex"), "sessions")
 	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
 		r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
 		r.log.skip()
 		return r
 	})
-}
-
-// removePlaceholders clears up after the sandbox, which mounts over these names
-// and leaves the empty mount points when it is stopped.
-func removePlaceholders(worktree string) {
-	for _, name := range []string{".agents", ".aws", ".codex", ".git"} {
-		path := filepath.Join(worktree, name)
-		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			_ = os.Remove(path) // only if it is empty
-		}
-	}
 }
 
 // Args implements host.Dialect.
