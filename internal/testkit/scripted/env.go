@@ -38,7 +38,8 @@ var hosts = []string{"codex", "claude"}
 // Env is a whole environment in which the pinned "codex" or "claude" asks this
 // server. It holds nothing of the user's: no login, no variable, no other host.
 // Each call makes a new HOME, so launches that share a thread must share one Env.
-func (s *Server) Env(t testing.TB, host string) []string {
+// The PATH has the usual tools, and any further programs that are named.
+func (s *Server) Env(t testing.TB, host string, programs ...string) []string {
 	t.Helper()
 	if !slices.Contains(hosts, host) {
 		t.Fatalf("scripted: no host %q", host)
@@ -47,7 +48,7 @@ func (s *Server) Env(t testing.TB, host string) []string {
 	if _, err := os.Stat(pinned); err != nil {
 		testkit.Missing(t, "the pinned %s is not installed: run `npm ci` in .ci/hosts", host)
 	}
-	testkit.Need(t, "node", "git")
+	testkit.Need(t, append([]string{"node", "git"}, programs...)...)
 
 	// The hosts put sockets here, whose paths must be shorter than t.TempDir's.
 	root, err := os.MkdirTemp("", "yomp")
@@ -59,7 +60,7 @@ func (s *Server) Env(t testing.TB, host string) []string {
 	env := []string{
 		"HOME=" + home,
 		"TMPDIR=" + folder(t, root, "tmp"),
-		"PATH=" + strings.Join(append([]string{bin}, toolFolders(t, root)...), string(os.PathListSeparator)),
+		"PATH=" + strings.Join(append([]string{bin}, toolFolders(t, root, programs)...), string(os.PathListSeparator)),
 		"LANG=C.UTF-8",
 		// The server refuses to be a proxy, so a side request to a vendor fails at once.
 		"HTTPS_PROXY=" + s.url,
@@ -80,9 +81,9 @@ func (s *Server) Env(t testing.TB, host string) []string {
 }
 
 // toolFolders holds the programs that hosts and checks run.
-func toolFolders(t testing.TB, root string) []string {
+func toolFolders(t testing.TB, root string, more []string) []string {
 	var needed, folders []string
-	for _, program := range []string{"node", "go", "git", "python3", "sh", "bash", "env", "bwrap", "socat"} {
+	for _, program := range append([]string{"node", "npm", "go", "git", "python3", "pytest", "sh", "bash", "env", "bwrap", "socat"}, more...) {
 		if path, err := exec.LookPath(program); err == nil {
 			needed = append(needed, filepath.Dir(path))
 		}
