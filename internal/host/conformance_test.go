@@ -191,15 +191,16 @@ func (r *rig) files() string {
 
 func TestWorkAndResume(t *testing.T) {
 	eachHost(t, func(r *rig) {
+		const makeFolder = `mkdir "sub"; cd 'sub'; echo $PWD \!`
 		const settings = "cat ~/.codex/*.toml ~/.claude/settings*.json 2>/dev/null || true"
 		defer func(before string) { r.expect("the user's settings", r.sh(settings), before) }(r.sh(settings))
-		first := r.run(scripted.Shell("mkdir sub; cd sub"), scripted.Shell(`echo "$PATH"; touch "`+r.launch.Dir+`/sub/made"`),
+		first := r.run(scripted.Shell(makeFolder), scripted.Shell(`echo "$PATH"; touch "`+r.launch.Dir+`/sub/made"`),
 			scripted.Tool("note", map[string]string{"text": "hello"}))
 		r.expect("result", []any{first.Message, first.Failure}, []any{"Done.", (*host.Failure)(nil)})
 		r.expect("files", r.files(), "./worktree/sub ./worktree/sub/made")
 		r.expectOutput(2, r.sh(`echo "$PATH"`))
 		r.expectOutput(3, "hello in t7")
-		for _, want := range []host.Event{{Thread: first.Thread}, {Activity: "mkdir sub; cd sub"}, {Activity: "yomp note"}, {Usage: &first.Usage}} {
+		for _, want := range []host.Event{{Thread: first.Thread}, {Activity: makeFolder}, {Activity: "yomp note"}, {Usage: &first.Usage}} {
 			if !slices.ContainsFunc(r.events, func(e host.Event) bool { return reflect.DeepEqual(e, want) }) {
 				r.Errorf("no event %+v in %+v", want, r.events)
 			}
@@ -280,6 +281,14 @@ func TestClaudeWithoutItsSandbox(t *testing.T) {
 	r.launch.ReadOnly = false
 	r.run(scripted.Shell("sh -c 'touch a'"), r.edit("b"))
 	r.expect("by default", r.files(), "./cache/bwrap ./worktree/a ./worktree/b")
+}
+
+// What git sees during a command is what would be saved if the machine stopped then.
+func TestGitSeesNoPlaceholders(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		r.run(scripted.Shell(`touch made; echo "<$(git status --porcelain 2>&1)>"`))
+		r.expectOutput(1, "<?? made>")
+	})
 }
 
 func TestClaudeObeysTheCheckoutsLocalRefusals(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"runtime"
 
 	"yomp/internal/host"
 )
@@ -21,6 +22,10 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 	settings := settingsFor(ctx, launch)
 	if settings.Sandbox.Enabled {
 		defer standAlone(launch.Dir)()
+		if runtime.GOOS == "linux" {
+			defer reserveGuardedNames(launch.Dir)()
+			defer ignorePlaceholders(launch.Dir)()
+		}
 	}
 	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
 		r := &run{launch: launch, settings: settings, log: &transcripts{projects: projects, thread: launch.Thread}}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -110,26 +109,4 @@ func trySandbox(ctx context.Context, env []string) error {
 		return fmt.Errorf("it cannot start here (%w)", err)
 	}
 	return nil
-}
-
-// removePlaceholders clears up after the sandbox, which mounts over the names of
-// settings files and leaves the mount points when it is killed. They are empty
-// and read-only, as no file that git checks out is.
-func removePlaceholders(worktree string) {
-	own := filepath.Join(worktree, ".claude")
-	folders := []string{worktree}
-	if info, err := os.Lstat(own); err == nil && info.IsDir() {
-		folders = append(folders, own)
-		defer os.Remove(own) // only if it is empty
-		_ = os.Remove(filepath.Join(own, ".cc-writes"))
-	}
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			hidden := folder == own || strings.HasPrefix(entry.Name(), ".")
-			if info, err := entry.Info(); err == nil && hidden && info.Size() == 0 && info.Mode()&^0o444 == 0 {
-				_ = os.Remove(filepath.Join(folder, entry.Name()))
-			}
-		}
-	}
 }

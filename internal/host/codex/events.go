@@ -54,12 +54,38 @@ func (r *run) Decode(line []byte) host.Event {
 }
 
 // shellWrapper is what Codex puts around the agent's command.
-var shellWrapper = regexp.MustCompile(`(?s)^\S+ -l?c ['"]?(.*?)['"]?$`)
+var shellWrapper = regexp.MustCompile(`^\S+ -l?c `)
+
+// unwrap gives a command as the agent wrote it, without the shell and its quoting.
+func unwrap(command string) string {
+	wrapper := shellWrapper.FindString(command)
+	if wrapper == "" {
+		return command
+	}
+	var plain []rune
+	var quote rune
+	escaped := false
+	for _, r := range command[len(wrapper):] {
+		switch {
+		case escaped:
+			plain, escaped = append(plain, r), false
+		case r == '\\' && quote != '\'':
+			escaped = true
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '\'' || r == '"'):
+			quote = r
+		default:
+			plain = append(plain, r)
+		}
+	}
+	return string(plain)
+}
 
 func (i item) activity() string {
 	switch i.Type {
 	case "command_execution":
-		return shellWrapper.ReplaceAllString(i.Command, "$1")
+		return unwrap(i.Command)
 	case "mcp_tool_call":
 		return i.Server + " " + i.Tool
 	case "collab_tool_call":
