@@ -177,7 +177,7 @@ func TestHostTakesAGoalToCheckedAndReviewedCommits(t *testing.T) {
 			{scripted.Shell("echo 41 > answer")},
 			{scripted.Shell("echo $(($(cat answer) + 1)) > answer"), scripted.Tool("todo_add", map[string]string{"title": "Explain the answer"})},
 			{scripted.Shell(`echo "Six sevens are $(cat answer)." > NOTES`)},
-			{scripted.Shell("cat NOTES; echo spoilt > NOTES; cat NOTES"), acceptOverMCP},
+			{scripted.Shell(`echo spoilt > NOTES; echo "read: $(cat NOTES)"`), acceptOverMCP},
 		}, findTheAnswer...)
 		h.expect(r, "ok=true", "goal.status=done", "spent.turns=4", "merge=git merge yomp/answer")
 		h.expect(h.yomp("history"), "turns.#=4", "turns.0.host="+h.host, "turns.0.outcome=failed", "turns.1.proof=checked",
@@ -190,7 +190,7 @@ func TestHostTakesAGoalToCheckedAndReviewedCommits(t *testing.T) {
 		}
 		h.expectText("the second brief", h.request(2, 0).Prompt, "the answer is 41")
 		h.expectText("the review's brief", h.request(4, 0).Prompt, "+Six sevens are 42.")
-		h.expectText("what the review read after its write", h.request(4, 1).Output, "\nSix sevens are 42.")
+		h.expectText("what the review read after its write", h.request(4, 1).Output, "read: Six sevens are 42.")
 		h.expectShell("git log --format=%s main..yomp/answer", "Explain the answer\nFind the answer")
 		h.expectShell("git diff --name-only main yomp/answer", "NOTES\nanswer")
 		h.expectShell("git show yomp/answer:answer yomp/answer:NOTES", "42\nSix sevens are 42.")
