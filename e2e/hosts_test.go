@@ -180,7 +180,7 @@ func TestHostTakesAGoalToCheckedAndReviewedCommits(t *testing.T) {
 			{scripted.Shell(`echo spoilt > NOTES; echo "read: $(cat NOTES)"`), acceptOverMCP},
 		}, findTheAnswer...)
 		h.expect(r, "ok=true", "goal.status=done", "spent.turns=4", "merge=git merge yomp/answer")
-		h.expect(h.yomp("history"), "turns.#=4", "turns.0.host="+h.host, "turns.0.outcome=failed", "turns.1.proof=checked",
+		h.expect(h.yomp("history"), "turns.len=4", "turns.0.host="+h.host, "turns.0.outcome=failed", "turns.1.proof=checked",
 			"turns.2.title=Explain the answer", "turns.2.proof=reviewed", "turns.3.kind=review", "turns.3.report.verdict=accept")
 
 		for i, resumed := range []bool{false, true, false, false} {
@@ -228,7 +228,7 @@ func TestHostWithNoLoginIsNeverLaunched(t *testing.T) {
 		}
 		h.expectText("the error", r.get("error.message"), "not logged in")
 		h.expectText("the fix", r.get("error.next"), fix)
-		h.expect(h.yomp("goal", "list"), "goals.#=0")
+		h.expect(h.yomp("goal", "list"), "goals.len=0")
 	})
 }
 

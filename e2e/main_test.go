@@ -94,7 +94,7 @@ type reply struct {
 // get reads the JSON at a path such as todos.0.title, as text.
 func (r reply) get(path string) string { return lookUp(r.stdout, path) }
 
-// lookUp takes # for the length of a list, and gives "<missing>" for no such value.
+// lookUp takes len for the length of a list, and gives "<missing>" for no such value.
 func lookUp(document, path string) string {
 	decoder := json.NewDecoder(strings.NewReader(document))
 	decoder.UseNumber()
@@ -110,7 +110,7 @@ func lookUp(document, path string) string {
 		case []any:
 			if i, err := strconv.Atoi(key); err == nil && i < len(holder) {
 				value, found = holder[i], true
-			} else if key == "#" {
+			} else if key == "len" {
 				value, found = len(holder), true
 			}
 		}

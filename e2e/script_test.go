@@ -65,7 +65,7 @@ func cmdAsk(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-var condition = regexp.MustCompile(`(?s)^([\w.#]+)(=|~|!~|>)(.*)$`)
+var condition = regexp.MustCompile(`(?s)^([\w.]+)(=|~|!~|>)(.*)$`)
 
 func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
 	for _, arg := range args {

@@ -92,9 +92,12 @@ func (r Repo) Snapshot(skip []string) (string, error) {
 	}
 	defer os.RemoveAll(filepath.Dir(index))
 	r = r.with("GIT_INDEX_FILE=" + index)
-	changed, err := r.run(append([]string{"ls-files", "-z", "--others", "--modified", "--exclude-standard"}, excluding(skip)...)...)
-	if err == nil && changed != "" {
-		_, err = r.pipe(changed, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	if _, err := r.run("add", "--update"); err != nil {
+		return "", err
+	}
+	added, err := r.run(append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, excluding(skip)...)...)
+	if err == nil && added != "" {
+		_, err = r.pipe(added, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
 	}
 	if err != nil {
 		return "", err
