@@ -3,6 +3,7 @@
 package brief
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -62,23 +63,30 @@ func (w *writer) work() {
 	w.section("How to end this Turn")
 	if w.b.Turn.Managed() {
 		w.line("Work in the current folder, and do not commit. When you stop, yomp commits your work and checks it itself. Nobody reads along, so ask only through a Gate.")
-		w.line("- If work remains, you are stuck, or no change is needed, say so with %s.", w.call("done", "--outcome progress|blocked|complete --note TEXT"))
+		w.line("- If work remains, you are stuck, or no change is needed, say so with %s.", w.call("done", "--outcome progress|blocked|complete", "--note TEXT"))
 	} else {
 		w.line("- When it is finished: %s. If not, add --outcome progress or blocked.", w.call("done", "--note TEXT"))
 	}
-	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.call("todo add", "TITLE --child"))
+	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.call("todo add", "TITLE", "--child"))
 	w.line("- Need the owner's decision? Use %s, then end the Turn.", w.call("gate open", "QUESTION"))
 }
 
-// call spells an operation in the way that this agent reaches yomp.
-func (w *writer) call(name, args string) string {
-	switch {
-	case w.Tools:
-		return fmt.Sprintf("yomp's tool %s (%s)", strings.ReplaceAll(name, " ", "_"), strings.ReplaceAll(args, "--", ""))
-	case w.b.Turn.Managed():
-		return fmt.Sprintf("yomp %s %s", name, args)
+// call spells an operation in the way that this agent reaches yomp. Each argument
+// is written as the command line takes it: TITLE, --child or --note TEXT.
+func (w *writer) call(name string, args ...string) string {
+	if !w.Tools && w.b.Turn.Managed() {
+		return fmt.Sprintf("yomp %s %s", name, strings.Join(args, " "))
+	} else if !w.Tools {
+		return fmt.Sprintf("yomp %s %s --turn-id %s", name, strings.Join(args, " "), w.b.Turn.ID)
 	}
-	return fmt.Sprintf("yomp %s %s --turn-id %s", name, args, w.b.Turn.ID)
+	for i, arg := range args {
+		flag, isFlag := strings.CutPrefix(arg, "--")
+		key, value, _ := strings.Cut(flag, " ")
+		if args[i] = strings.ToLower(key); isFlag {
+			args[i] += ": " + cmp.Or(value, "true")
+		}
+	}
+	return fmt.Sprintf("yomp's tool %s (%s)", strings.ReplaceAll(name, " ", "_"), strings.Join(args, ", "))
 }
 
 // task states the objective and a Todo, and says nothing twice.

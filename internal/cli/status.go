@@ -61,6 +61,9 @@ func describeSpend(spent model.Spend) string {
 	if spent.USD != nil {
 		usd = model.UnitUSD.Amount(*spent.USD)
 	}
+	if spent.Turns == 0 {
+		return joined(tokens, usd) // the first Turn is still running
+	}
 	return joined(model.Plural(spent.Turns, "Turn"), spent.Time.Round().String(), tokens, usd)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"yomp/internal/host"
+	"yomp/internal/model"
 )
 
 const (
@@ -28,7 +29,7 @@ price() {
 type agent struct{ say func(string) }
 
 func (agent) Probe(context.Context, []string) (host.Info, error) {
-	return host.Info{Program: "a scripted agent, not a model", Billing: "none"}, nil
+	return host.Info{Program: "a scripted agent, not a model", Billing: "none", Priced: true}, nil
 }
 
 func (a agent) Run(_ context.Context, launch host.Launch, _ func(host.Event)) host.Result {
@@ -40,5 +41,5 @@ func (a agent) Run(_ context.Context, launch host.Launch, _ func(host.Event)) ho
 		return host.Result{Failure: &host.Failure{Class: host.Crashed, Message: err.Error()}}
 	}
 	a.say(`  scripted agent: "` + words + `"`)
-	return host.Result{Message: words}
+	return host.Result{Message: words, Usage: model.Usage{Tokens: &model.Tokens{}, USD: new(0.0)}}
 }

@@ -40,7 +40,9 @@ func (r *runner) announce(p plan) error {
 		p.host.Program += ", model " + r.settings.Model
 	}
 	row("Host", p.host.Program)
-	row("Billing", p.host.Billing)
+	if row("Billing", p.host.Billing); !p.host.Priced {
+		row("", "this host reports no dollars, so the cost stays unknown")
+	}
 	row("Sandbox", p.host.Sandbox)
 	row("Set-up", p.setup)
 	row("Check", describeCheck(p))
@@ -53,10 +55,10 @@ func (r *runner) announce(p plan) error {
 	row("Note", p.notice)
 
 	uncommitted, ignored, err := r.repo.Unshared()
-	rebuilt := project.Litter()
-	ignored = slices.DeleteFunc(ignored, func(path string) bool {
-		return slices.ContainsFunc(rebuilt, func(litter string) bool { return strings.HasSuffix("/"+path, "/"+litter) })
-	})
+	rebuilt := func(path string) bool {
+		return slices.ContainsFunc(project.Litter(), func(litter string) bool { return strings.HasSuffix("/"+path, "/"+litter) })
+	}
+	uncommitted, ignored = slices.DeleteFunc(uncommitted, rebuilt), slices.DeleteFunc(ignored, rebuilt)
 	if len(uncommitted) > 0 {
 		row("Unseen", "the agent will not see your uncommitted changes: "+model.List(uncommitted, 6))
 	}
@@ -120,16 +122,19 @@ func (t *turn) sayOutcome(ended *model.Turn, todo *model.Todo) {
 	case todo.Commit != "":
 		outcome = fmt.Sprintf("landed %.8s, %s", todo.Commit, todo.Proof)
 	case ended.Outcome == model.Submitted && todo.Status == model.Waiting:
-		outcome = "to review"
-	case ended.Report.Verdict == model.Reject:
-		ended.Reason += " " + model.Clip(ended.Report.Note, 200)
+		outcome = "needs a review"
+	case ended.Report.Verdict != "":
+		outcome, ended.Reason = string(ended.Report.Verdict)+"ed", model.Clip(ended.Report.Note, 200)
+	}
+	if ended.Free && todo.Status == model.Done {
+		ended.Reason = ""
 	}
 	var cost []string
 	if !ended.Free {
 		cost = append([]string{ended.EndedAt.Sub(ended.StartedAt).Round().String()}, ended.Usage.Amounts()...)
 		outcome += " (" + strings.Join(cost, ", ") + ")"
 	}
-	t.Display.Line("  " + outcome + ". " + ended.Reason)
+	t.Display.Line(strings.TrimRight("  "+outcome+". "+ended.Reason, " "))
 	if ended.Check.Failed() {
 		lines := strings.Split(ended.Check.Output, "\n")
 		for _, line := range lines[max(len(lines)-6, 0):] {
