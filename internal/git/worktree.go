@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -92,11 +93,14 @@ func (r Repo) Snapshot(skip []string) (string, error) {
 	}
 	defer os.RemoveAll(filepath.Dir(index))
 	r = r.with("GIT_INDEX_FILE=" + index)
-	if _, err := r.run("add", "--update"); err != nil {
-		return "", err
-	}
+	// Listing new files does not depend on updating old ones, and each takes a process.
+	updated := make(chan error, 1)
+	go func() {
+		_, err := r.run("add", "--update")
+		updated <- err
+	}()
 	added, err := r.run(append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, excluding(skip)...)...)
-	if err == nil && added != "" {
+	if err = cmp.Or(<-updated, err); err == nil && added != "" {
 		_, err = r.pipe(added, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
 	}
 	if err != nil {
