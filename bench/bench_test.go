@@ -41,18 +41,15 @@ func (p project) exec(b *testing.B, program string, args ...string) []byte {
 	return output
 }
 
-// answer is the part of a reply that the benchmarks check.
-type answer struct {
-	OK      bool
-	Action  string
-	Outcome string
-}
-
-func read(b *testing.B, output []byte) (a answer) {
-	if err := json.NewDecoder(strings.NewReader(string(output))).Decode(&a); err != nil || !a.OK || a.Action != "" && a.Action != "work" {
+// succeeded makes sure that what was timed did its work.
+func succeeded(b *testing.B, output []byte) {
+	var reply struct {
+		OK     bool
+		Action string
+	}
+	if err := json.Unmarshal(output, &reply); err != nil || !reply.OK || reply.Action != "" && reply.Action != "work" {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	return a
 }
 
 // timings reports percentiles, since one slow sync would spoil a mean.

@@ -56,7 +56,7 @@ func (p project) time(b *testing.B, via string, call caller) {
 					if step == name {
 						timed(step, input)
 					} else {
-						read(b, call(b, step, input))
+						succeeded(b, call(b, step, input))
 					}
 				}
 			}
@@ -64,7 +64,7 @@ func (p project) time(b *testing.B, via string, call caller) {
 				round(func(step string, input map[string]string) {
 					var output []byte
 					t.measure(func() { output = call(b, step, input) })
-					read(b, output)
+					succeeded(b, output)
 				})
 			}
 			if t.report(b); via == "cli" {
@@ -160,7 +160,7 @@ func BenchmarkClaimsOfEightProcesses(b *testing.B) {
 	for worker := range 8 {
 		workers.Go(func() {
 			for i := range each {
-				read(b, p.exec(b, p.yomp, "next", "--format", "json", "--agent-id", fmt.Sprint("w", worker, "-", i)))
+				succeeded(b, p.exec(b, p.yomp, "next", "--format", "json", "--agent-id", fmt.Sprint("w", worker, "-", i)))
 			}
 		})
 	}
