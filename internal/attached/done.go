@@ -83,19 +83,20 @@ func (e *ending) settle(tx *store.Tx) (Receipt, error) {
 		return Receipt{TurnID: turn.ID, TodoID: todo.ID, Outcome: e.report.Outcome, Reason: "Recorded. yomp judges the work once you end your reply."}, b.Renew()
 	}
 
+	settlement := e.settlement
 	switch terms := b.Terms(todo); {
-	case e.settlement != nil:
+	case settlement != nil:
 		err = b.Stand(*e.terms)
 	case e.report.Outcome == model.Complete && todo.Kind == model.Work && (guarded(terms) || todo.Check != ""),
 		e.report.Outcome == model.Complete && terms.Last && b.Goal.Check != "":
 		e.terms, err = &terms, errNeedsEvidence
 	default:
-		e.settlement = &kernel.Settlement{Ruling: rule.Judge(rule.Evidence{Attached: true, Report: e.report}), Report: e.report}
+		settlement = &kernel.Settlement{Ruling: rule.Judge(rule.Evidence{Attached: true, Report: e.report}), Report: e.report}
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
-	b.Settle(*e.settlement)
+	b.Settle(*settlement)
 	return receipt(turn), nil
 }
 

@@ -25,9 +25,10 @@ type Board struct {
 	Goal *model.Goal
 	Turn *model.Turn // the caller's: the one it named, or else its Agent's live one
 
-	tx     *store.Tx
-	by     model.Actor
-	lapsed []*model.Todo // in a read: Todos that time has moved, which only a write can store
+	tx       *store.Tx
+	by       model.Actor
+	lapsed   []*model.Todo // in a read: Todos that time has moved, which only a write can store
+	unmarked []mark        // and the spend of their Turns, oldest first
 }
 
 // Open opens the caller's Goal. A write inside a Turn needs that Turn live, and renews it.
@@ -44,7 +45,10 @@ func Open(tx *store.Tx, by model.Actor) (*Board, error) {
 
 // Attend opens the caller's Goal whether or not its Turn is still live.
 func Attend(tx *store.Tx, by model.Actor) (*Board, error) {
-	var err error
+	err := checkAgent(by.AgentID)
+	if err != nil {
+		return nil, err
+	}
 	if by.TurnID != "" {
 		if by.TurnID, by.GoalID, err = find(tx, "Turn", by.TurnID, by.GoalID); err != nil {
 			return nil, err
@@ -95,7 +99,7 @@ func (b *Board) Now() model.Time { return b.tx.Now }
 
 // catchUp applies what time alone has done: leases expire and start times pass.
 func (b *Board) catchUp() {
-	for _, todo := range b.todos(`WHERE goal_id = $1 AND due_at > 0 AND due_at <= $2`, b.Goal.ID, b.tx.Now) {
+	for _, todo := range b.todos(`WHERE goal_id = $1 AND due_at > 0 AND due_at <= $2 ORDER BY due_at, seq`, b.Goal.ID, b.tx.Now) {
 		if todo.TurnID != "" {
 			turn := b.turn(todo.TurnID)
 			if todo.TurnID = ""; b.tx.Writable {

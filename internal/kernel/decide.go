@@ -25,19 +25,22 @@ func (b *Board) decide(runner bool, wanted *model.Todo) rule.Decision {
 			return rule.Decide(facts)
 		}
 	}
+	var freed model.Time
 	if wanted == nil {
-		facts.Candidate = b.candidate(runner)
+		facts.Candidate, freed = b.candidate(runner)
 	}
 	facts.Relief = b.relief(facts.Meters)
 	if facts.Candidate == nil || facts.Replanning {
 		facts.Gate = gates.First(b.tx, `WHERE goal_id = $1 AND status = 'open' AND scope = 'todos' ORDER BY seq`, b.Goal.ID)
 		facts.Due = store.Value[model.Time](b.tx, `SELECT due_at FROM todos WHERE goal_id = $1 AND due_at > 0 AND due_at > $2 ORDER BY due_at LIMIT 1`, b.Goal.ID, b.tx.Now)
+		facts.Due = earliest(facts.Due, freed)
 	}
 	return rule.Decide(facts)
 }
 
-// candidate is the first ready Todo that the caller may take.
-func (b *Board) candidate(runner bool) *model.Todo {
+// candidate is the first ready Todo that the caller may take. If there is none,
+// freed is when the first lease ends whose write scopes are in the way.
+func (b *Board) candidate(runner bool) (first *model.Todo, freed model.Time) {
 	lowest := model.RankReplan
 	if runner {
 		lowest = model.RankSubmitted
@@ -47,7 +50,11 @@ func (b *Board) candidate(runner bool) *model.Todo {
 		if len(todo.WriteScopes) > 0 && holders == nil {
 			holders = b.scopeHolders()
 		}
-		return overlapError(todo, holders) == nil
+		holder, _ := overlap(todo, holders)
+		if holder != nil {
+			freed = earliest(freed, holder.DueAt)
+		}
+		return holder == nil
 	}
 	var found []*model.Todo
 	for _, assignee := range []string{"", b.by.Name()} {
@@ -61,10 +68,13 @@ func (b *Board) candidate(runner bool) *model.Todo {
 		}
 	}
 	if len(found) == 0 {
-		return nil
+		return nil, freed
 	}
-	return slices.MinFunc(found, inQueueOrder)
+	return slices.MinFunc(found, inQueueOrder), 0
 }
+
+// earliest leaves out a time that is none.
+func earliest(a, b model.Time) model.Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func inQueueOrder(a, b *model.Todo) int {
 	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Seq, b.Seq))
@@ -90,20 +100,29 @@ func (b *Board) firstReady(assignee string, rank model.Rank, fits func(*model.To
 // Goal, since attached agents of different Goals share one checkout.
 func (b *Board) scopeHolders() []*model.Todo {
 	b.tx.Lock("write scopes")
-	holders := todos.All(b.tx, `WHERE goal_id IN (SELECT goal_id FROM goals) AND status = 'running' AND write_scopes <> ''`)
+	holders := todos.All(b.tx, `WHERE goal_id IN (SELECT goal_id FROM goals) AND status = 'running' AND write_scopes <> '' ORDER BY due_at`)
 	return slices.DeleteFunc(holders, func(todo *model.Todo) bool {
 		return todo.DueAt <= b.tx.Now || b.Turn != nil && todo.TurnID == b.Turn.ID
 	})
 }
 
-func overlapError(todo *model.Todo, holders []*model.Todo) error {
+// overlap finds the first holder of a scope that a Todo would write in.
+func overlap(todo *model.Todo, holders []*model.Todo) (holder *model.Todo, held string) {
 	for _, holder := range holders {
 		for _, held := range holder.WriteScopes {
 			if holder.ID != todo.ID && slices.ContainsFunc(todo.WriteScopes, func(wanted string) bool { return scope.Overlap(wanted, held) }) {
-				return model.Errorf(model.Conflict, "Todo %s would write in %s, which the Turn on Todo %s holds.", todo.ID, held, holder.ID).
-					Then("Wait until that Turn ends, by %s unless it is renewed.", holder.DueAt)
+				return holder, held
 			}
 		}
 	}
-	return nil
+	return nil, ""
+}
+
+func overlapError(todo *model.Todo, holders []*model.Todo) error {
+	holder, held := overlap(todo, holders)
+	if holder == nil {
+		return nil
+	}
+	return model.Errorf(model.Conflict, "Todo %s would write in %s, which the Turn on Todo %s holds.", todo.ID, held, holder.ID).
+		Then("Wait until that Turn ends, by %s unless it is renewed.", holder.DueAt)
 }

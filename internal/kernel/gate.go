@@ -39,7 +39,7 @@ func (b *Board) openGate(in gateInput) (OneGate, error) {
 	for _, id := range in.Blocks {
 		todo, err := b.FindTodo(id)
 		if unmet.Add(err); err == nil {
-			unmet.Add(unfinished(todo))
+			unmet.Add(blockable(todo))
 			gate.Blocks = union(gate.Blocks, []string{todo.ID})
 		}
 	}
@@ -48,6 +48,14 @@ func (b *Board) openGate(in gateInput) (OneGate, error) {
 	}
 	gate.OpenedBy = b.by.Name()
 	return OneGate{b.ask(gate)}, nil
+}
+
+// blockable refuses a review, which could do nothing about a rejection.
+func blockable(todo *model.Todo) error {
+	if todo.Kind == model.Review && !todo.Finished() {
+		return model.Errorf(model.Blocked, "Todo %s is a review, which no Gate blocks.", todo.ID).Then("Block Todo %s, which it is about.", todo.Attempt.Subject)
+	}
+	return unfinished(todo)
 }
 
 // ask opens a drafted Gate.
@@ -98,6 +106,9 @@ func answerGate(answer model.GateStatus) op.Handler[answerInput, OneGate] {
 			b.rejected(gate, in.Note, blocked)
 		}
 		b.closeGate(gate, answer, in.Note)
+		for _, todo := range blocked {
+			b.dropMoot(b.pending(todo.ID, -1))
+		}
 		return OneGate{gate}, nil
 	}
 }

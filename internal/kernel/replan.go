@@ -17,7 +17,9 @@ func (b *Board) rejected(gate *model.Gate, note string, blocked []*model.Todo) {
 		b.Stop(cmp.Or(note, "The owner chose not to go on after a stall."))
 		return
 	}
-	if gate.Scope == model.ScopeNone || b.Goal.Status == model.GoalDone {
+	// A replan that asked goes on with the answer, and needs no replan of its own.
+	blocked = slices.DeleteFunc(slices.Clone(blocked), func(todo *model.Todo) bool { return todo.Kind != model.Work })
+	if gate.Scope == model.ScopeNone || gate.Scope == model.ScopeTodos && len(blocked) == 0 || b.Goal.Status == model.GoalDone {
 		return
 	}
 	body := "The question was: " + gate.Question
@@ -35,8 +37,21 @@ func (b *Board) rejected(gate *model.Gate, note string, blocked []*model.Todo) {
 func (b *Board) Unrevised(replan *model.Todo) []*model.Todo {
 	held := b.todos(`WHERE todo_id IN (SELECT todo_id FROM waits WHERE on_id = $1 AND kind = 'replan' AND pending = 1) ORDER BY seq`, replan.ID)
 	return slices.DeleteFunc(held, func(todo *model.Todo) bool {
-		askedAgain := slices.ContainsFunc(b.pending(todo.ID, 1), func(w model.Wait) bool { return w.Kind == model.WaitGate })
-		return askedAgain || todo.Version != model.Known(todo.Attempt.Refused)
+		return todo.Version != model.Known(todo.Attempt.Refused) || b.askedAgain(todo)
+	})
+}
+
+// askedAgain reports whether a Gate opened since a Todo's last rejection is open or approved.
+func (b *Board) askedAgain(todo *model.Todo) bool {
+	asked := b.gatesOf(todo.ID)
+	var rejectedAt model.Time
+	for _, gate := range asked {
+		if gate.Status == model.Rejected {
+			rejectedAt = max(rejectedAt, gate.AnsweredAt)
+		}
+	}
+	return slices.ContainsFunc(asked, func(gate *model.Gate) bool {
+		return gate.OpenedAt >= rejectedAt && (gate.Status == model.GateOpen || gate.Status == model.Approved)
 	})
 }
 

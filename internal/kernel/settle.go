@@ -47,7 +47,8 @@ func (b *Board) Stand(terms Terms) error {
 }
 
 func (t Terms) basis() string {
-	return fmt.Sprint(t.Goal.Check, t.Goal.CheckBy, t.Goal.Reviews, t.Goal.Protect, t.Goal.Unpinned, t.Todo.Version, t.Waits, t.Last && t.Goal.Check != "")
+	return fmt.Sprint(t.Goal.Check, t.Goal.CheckBy, t.Goal.Reviews, t.Goal.Protect, t.Goal.Unpinned, t.Todo.Version,
+		t.Todo.Attempt.Submission == nil, t.Waits, t.Last && t.Goal.Check != "")
 }
 
 // Unhindered refuses an agent while the Goal is stopped, or a Gate bars the whole Goal or the caller.

@@ -13,7 +13,7 @@ import (
 func (b *Board) RecordUsage(usage model.Usage) {
 	turn, spent := b.Turn, &b.Goal.Spent
 	if usage.Tokens != nil {
-		if turn.Usage.Tokens == nil && turn.Outcome != "" {
+		if turn.Usage.Tokens == nil && turn.Outcome != "" && counts(turn) {
 			spent.Unmeasured--
 		}
 		spent.Tokens = new(model.Known(spent.Tokens) + usage.Tokens.Total() - model.Known(turn.Usage.Tokens).Total())
@@ -24,7 +24,7 @@ func (b *Board) RecordUsage(usage model.Usage) {
 		turn.Usage.USD = usage.USD
 	}
 	turns.Update(b.tx, turn)
-	b.mark()
+	b.mark(b.tx.Now)
 }
 
 // StopIfUnmetered stops a Goal whose token or dollar limit cannot hold, because
@@ -42,9 +42,12 @@ func (b *Board) StopIfUnmetered() {
 	}
 }
 
-// charge counts a Turn that has ended.
+func counts(turn *model.Turn) bool { return !turn.Free && turn.Outcome != model.Cancelled }
+
+// charge counts a Turn that has ended. An expired one counts from its expiry,
+// however late that is noticed.
 func (b *Board) charge(turn *model.Turn) {
-	if turn.Free || turn.Outcome == model.Cancelled {
+	if !counts(turn) {
 		return
 	}
 	lastSeen := b.tx.Now
@@ -57,17 +60,24 @@ func (b *Board) charge(turn *model.Turn) {
 	if turn.Usage.Tokens == nil {
 		spent.Unmeasured++
 	}
-	if b.tx.Writable {
-		b.mark()
-	}
+	b.mark(min(b.tx.Now, turn.ExpiresAt))
 }
 
-// mark notes the running totals as of now.
-func (b *Board) mark() {
+// mark is the running totals at one time.
+type mark struct {
+	at model.Time
+	model.Tally
+}
+
+func (b *Board) mark(at model.Time) {
 	total := b.Goal.Spent.Tally()
+	if !b.tx.Writable {
+		b.unmarked = append(b.unmarked, mark{at, total})
+		return
+	}
 	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd`,
-		b.Goal.ID, b.tx.Now, total.Turns, total.Tokens, total.USD)
+		b.Goal.ID, at, total.Turns, total.Tokens, total.USD)
 }
 
 // Meters are the Goal's limits. Each live Turn counts as spent, so that workers
@@ -75,8 +85,14 @@ func (b *Board) mark() {
 func (b *Board) Meters() []model.Meter {
 	total := b.reserved()
 	var old model.Tally
+	dayAgo := b.tx.Now.Add(-model.Day)
 	b.tx.Each(`SELECT turns, tokens, usd FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
-		[]any{b.Goal.ID, b.tx.Now.Add(-model.Day)}, []any{&old.Turns, &old.Tokens, &old.USD}, func() {})
+		[]any{b.Goal.ID, dayAgo}, []any{&old.Turns, &old.Tokens, &old.USD}, func() {})
+	for _, m := range b.unmarked {
+		if m.at <= dayAgo {
+			old = m.Tally
+		}
+	}
 	today := model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD)}
 	return b.Goal.Limits.Meters(total, today)
 }
@@ -90,20 +106,40 @@ func (b *Board) reserved() model.Tally {
 // relief is when enough spend will have aged out of every daily limit that is
 // reached. It is zero if waiting alone will not do.
 func (b *Board) relief(meters []model.Meter) (when model.Time) {
-	total := b.reserved()
-	totals := map[model.Unit]float64{model.UnitTurns: float64(total.Turns), model.UnitTokens: float64(total.Tokens), model.UnitUSD: total.USD}
 	for _, meter := range meters {
-		if !meter.Daily || !meter.Reached() {
-			continue
-		}
-		at := store.Value[model.Time](b.tx, `SELECT at FROM spend WHERE goal_id = $1 AND at > $2 AND `+string(meter.Unit)+` > CAST($3 AS DOUBLE PRECISION) ORDER BY at LIMIT 1`,
-			b.Goal.ID, b.tx.Now.Add(-model.Day), model.AddUSD(totals[meter.Unit], -meter.Limit))
-		if at == 0 && meter.Limit == 0 {
+		switch {
+		case !meter.Daily || !meter.Reached():
+		case meter.Limit == 0:
 			return 0
-		} else if at == 0 {
-			at = b.tx.Now // live Turns fill the limit, and have yet to be counted
+		default:
+			excess := model.AddUSD(amount(b.reserved(), meter.Unit), -meter.Limit)
+			when = max(when, b.passed(meter.Unit, excess).Add(model.Day))
 		}
-		when = max(when, at.Add(model.Day))
 	}
 	return when
+}
+
+// passed is when, in the last 24 hours, a running total first rose above a level.
+func (b *Board) passed(unit model.Unit, level float64) model.Time {
+	at := store.Value[model.Time](b.tx, `SELECT at FROM spend WHERE goal_id = $1 AND at > $2 AND `+string(unit)+` > CAST($3 AS DOUBLE PRECISION) ORDER BY at LIMIT 1`,
+		b.Goal.ID, b.tx.Now.Add(-model.Day), level)
+	if at != 0 {
+		return at
+	}
+	for _, m := range b.unmarked {
+		if amount(m.Tally, unit) > level {
+			return m.at
+		}
+	}
+	return b.tx.Now // live Turns fill the limit, and have yet to be counted
+}
+
+func amount(tally model.Tally, unit model.Unit) float64 {
+	switch unit {
+	case model.UnitTurns:
+		return float64(tally.Turns)
+	case model.UnitTokens:
+		return float64(tally.Tokens)
+	}
+	return tally.USD
 }

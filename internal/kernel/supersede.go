@@ -96,7 +96,9 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 		successor.WriteScopes = old.WriteScopes
 	}
 	successor.Assignee, successor.NotBefore = cmp.Or(successor.Assignee, old.Assignee), cmp.Or(successor.NotBefore, old.NotBefore)
-	successor.ParentID = cmp.Or(successor.ParentID, old.ParentID)
+	if successor.ParentID == "" && successor.ID != old.ParentID {
+		successor.ParentID = old.ParentID
+	}
 	if !b.by.IsOwner() {
 		// An agent's rewording does not replace what was asked, nor hide how things stood.
 		successor.Replaces = cmp.Or(old.Replaces, old.ID)

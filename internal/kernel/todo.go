@@ -171,7 +171,7 @@ func (b *Board) dropMoot(awaited []model.Wait) {
 				b.closeGate(gate, model.Withdrawn, "")
 			}
 		case model.WaitReview:
-			if review := b.Todo(wait.ID); !review.Finished() {
+			if review := b.Todo(wait.ID); !review.Finished() && b.Todo(review.Attempt.Subject).Attempt.Submission == nil {
 				b.finish(review, model.Superseded, "The work under review is gone.")
 			}
 		case model.WaitReplan:

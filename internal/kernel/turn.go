@@ -26,7 +26,6 @@ type Claim struct {
 // live Turn gets that Turn again.
 func (b *Board) Next(claim Claim) (rule.Decision, error) {
 	var unmet model.Unmet
-	unmet.Add(checkAgent(b.by.AgentID))
 	if ttl := claim.TTL; ttl != nil && (*ttl <= 0 || *ttl > maxTTL) {
 		unmet.Add(model.Errorf(model.Invalid, "A lease cannot last %s.", *ttl).Then("Give a --ttl above zero and up to 24h."))
 	}
@@ -46,16 +45,23 @@ func (b *Board) Next(claim Claim) (rule.Decision, error) {
 	switch {
 	case !decision.ShouldRun() && wanted != nil:
 		return decision, model.Errorf(decision.Code, "Todo %s cannot start now.", wanted.ID).Then("%s", decision.Reason)
+	case wanted != nil && wanted.ID != decision.Todo.ID:
+		return decision, stillHeld(b.Turn)
 	case !decision.ShouldRun(), b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
 		return decision, nil
-	case wanted != nil && wanted.ID != decision.Todo.ID:
-		return decision, model.Errorf(model.Conflict, "Agent %s still holds Turn %s, on Todo %s.", b.Turn.AgentID, b.Turn.ID, b.Turn.TodoID).
-			Then("End it first, if need be with `yomp done --turn-id %s --outcome progress`.", b.Turn.ID)
 	case b.Turn != nil:
 		b.leave(model.Stuck, "Its Todo waits, and its Agent moved on.")
 	}
 	b.lease(decision.Todo, claim)
 	return decision, nil
+}
+
+func stillHeld(turn *model.Turn) error {
+	refusal := model.Errorf(model.Conflict, "Agent %s still holds Turn %s, on Todo %s.", turn.AgentID, turn.ID, turn.TodoID)
+	if turn.Managed() {
+		return refusal.Then("Keep to that Todo. The runner picks the next one.")
+	}
+	return refusal.Then("End it first, if need be with `yomp done --turn-id %s --outcome progress`.", turn.ID)
 }
 
 // wanted is the Todo that a claim names, if the caller may take it.
