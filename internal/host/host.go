@@ -23,25 +23,29 @@ type Host interface {
 
 // Info is what the owner is told before the first launch.
 type Info struct {
-	Program string // such as "Codex 0.177.4"
-	Billing string // who is charged, and what chose that route
-	Sandbox string // what confines the agent, or why nothing does
-	Priced  bool   // whether the host can report dollars
+	Program  string // such as "Codex 0.177.4"
+	Billing  string // who is charged, and what chose that route
+	Sandbox  string // what confines the agent, or why nothing does
+	Priced   bool   // whether the host can report dollars
+	Confined bool   // whether anything keeps the agent's commands in their worktree
+	Windows  bool   // whether the billing route reports a subscription's windows
 }
 
 // Launch is one start of an agent.
 type Launch struct {
-	Dir      string    // the worktree
-	Brief    string    // sent on standard input
-	Thread   string    // the thread to resume; a new one starts if this is empty or gone
-	Model    string    // empty leaves the choice to the host
-	ReadOnly bool      // for a review
-	Network  bool      // open the network where the host closes it
-	Writable []string  // existing folders beside Dir that the agent may write
-	Env      []string  // the whole environment
-	Tools    Tools     // yomp's MCP server
-	Mark     string    // marks every process of this launch; see proc.Command
-	Log      io.Writer // receives the host's raw output
+	Dir       string    // the worktree
+	Brief     string    // sent on standard input
+	Thread    string    // the thread to resume; a new one starts if this is empty or gone
+	Model     string    // empty leaves the choice to the host
+	ReadOnly  bool      // for a review
+	Network   bool      // open the network where the host closes it
+	Writable  []string  // existing folders beside Dir that the agent may write
+	Protected []string  // what it must not write, even inside a folder that it may; Codex cannot be told
+	MaxUSD    float64   // where a host that knows prices stops by itself; 0 is no limit
+	Env       []string  // the whole environment
+	Tools     Tools     // yomp's MCP server
+	Mark      string    // marks every process of this launch; see proc.Command
+	Log       io.Writer // receives the host's raw output
 }
 
 // Tools says how to start yomp's MCP server.
@@ -56,6 +60,13 @@ type Event struct {
 	Activity string       // what the agent is doing, in a few words
 	Thread   string       // once it is known
 	Usage    *model.Usage // the launch's total so far
+	Window   *Window      // the fullest of the subscription's windows
+}
+
+// Window is a period for which a subscription allows only so much use.
+type Window struct {
+	UsedPercent float64
+	ResetAt     time.Time // zero if the host does not say
 }
 
 // Result is how a launch ended. It proves nothing about the work.
@@ -79,7 +90,7 @@ type Class string
 // The classes of Failure.
 const (
 	NotStarted  Class = "not_started" // no model was asked anything
-	Stopped     Class = "stopped"     // the context was cancelled
+	Stopped     Class = "stopped"     // the context was cancelled, or Launch.MaxUSD was reached
 	NoLogin     Class = "no_login"
 	UsageLimit  Class = "usage_limit"
 	Overloaded  Class = "overloaded" // rate limits, server and network errors

@@ -1,0 +1,24 @@
+// Package confine keeps a program, and all that it starts, from writing outside
+// a few folders. It can still read anything and use the network.
+//
+// On Linux a confined command starts as this very executable, which the package's
+// init takes over. So every program that can call Wrap, test or not, honours it.
+package confine
+
+// Box says where a confined process may write: under Writable, in the temporary
+// folders and to harmless devices, but never under Protected. Where one path lies
+// inside another the inner one decides, and a path in both lists is protected.
+// Missing paths are skipped.
+type Box struct{ Writable, Protected []string }
+
+// Mechanism names what confines processes here. It is empty where nothing can.
+func Mechanism() string { return mechanism() }
+
+// Wrap gives the command line that runs args in the box, or args itself where
+// there is no Mechanism. If the box cannot be set up, the program does not run.
+func (b Box) Wrap(args []string) []string {
+	if Mechanism() == "" || len(args) == 0 {
+		return args
+	}
+	return Box{absolute(b.Writable), absolute(b.Protected)}.wrap(args)
+}
