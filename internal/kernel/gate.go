@@ -18,7 +18,7 @@ type gateInput struct {
 	Blocks      []string `json:"blocks" ids:"true" help:"id of a Todo that waits for the answer (default: your Turn's Todo)"`
 	BlocksAgent string   `json:"blocks_agent" tool:"-" help:"Agent that waits for the answer"`
 	BlocksGoal  bool     `json:"blocks_goal" help:"all work waits for the answer"`
-	Reminder    bool     `json:"reminder" help:"nothing waits for the answer"`
+	Reminder    bool     `json:"reminder" tool:"-" help:"nothing waits for the answer"`
 }
 
 func (b *Board) openGate(in gateInput) (OneGate, error) {

@@ -168,8 +168,8 @@ func (b *Board) searchTodos(in searchInput) (TodoList, error) {
 }
 
 type gateListInput struct {
-	Status string `json:"status" enum:"open,approved,rejected,withdrawn,all" help:"open (the default), approved, rejected, withdrawn or all"`
-	GateID string `json:"gate_id" help:"read this one Gate"`
+	Status string `json:"status" tool:"-" enum:"open,approved,rejected,withdrawn,all" help:"open (the default), approved, rejected, withdrawn or all"`
+	GateID string `json:"gate_id" tool:"-" help:"read this one Gate"`
 	page
 }
 

@@ -14,12 +14,12 @@ import (
 type Settings struct {
 	Check        *string         `json:"check" help:"shell command whose exit status 0 means that the Goal is met; \"\" for none"`
 	CheckTimeout *model.Duration `json:"check_timeout" tool:"-" help:"how long a check may run (default 30m)"`
-	Protect      []string        `json:"protect" help:"glob of paths that change only with the owner's approval"`
+	Protect      []string        `json:"protect" tool:"-" help:"glob of paths that change only with the owner's approval"`
 	Unpin        []string        `json:"unpin" tool:"-" help:"pinned script or protected path that agents may change"`
 	Reviews      string          `json:"reviews" tool:"-" enum:"on,off" help:"whether a fresh agent reviews work that no check proves: on (the default) or off"`
 	ReviewEvery  *int64          `json:"review_every" tool:"-" help:"work Turns between reviews of the plan; 0 never (default 6)"`
-	model.Limits
-	NoLimit []string `json:"no_limit" tool:"-" enum:"max-turns,max-tokens,max-usd,max-time,daily-turns,daily-tokens,daily-usd" help:"limit to lift, such as daily-turns"`
+	model.Limits `tool:"-"`
+	NoLimit      []string `json:"no_limit" tool:"-" enum:"max-turns,max-tokens,max-usd,max-time,daily-turns,daily-tokens,daily-usd" help:"limit to lift, such as daily-turns"`
 }
 
 // Configure changes the Goal's settings. An agent may only tighten limits.

@@ -25,7 +25,7 @@ type updateInput struct {
 	Priority   model.Priority `json:"priority" help:"P0 to P4"`
 	After      []string       `json:"after" ids:"true" help:"id of a further Todo to come after"`
 	NotAfter   []string       `json:"not_after" ids:"true" help:"id of a Todo to stop waiting on"`
-	Check      *string        `json:"check" help:"new check; \"\" for none"`
+	Check      *string        `json:"check" tool:"-" help:"new check; \"\" for none"`
 	WriteScope []string       `json:"write_scope" tool:"-" help:"glob for the new write scopes; \"\" for none"`
 	Assignee   *string        `json:"assignee" tool:"-" help:"new assignee; \"\" for anyone"`
 	NotBefore  *model.Time    `json:"not_before" tool:"-" help:"new earliest start; \"\" for none"`

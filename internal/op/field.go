@@ -62,7 +62,7 @@ func FieldsOf(input reflect.Type) []Field {
 		}
 		f := Field{
 			Name: name, Help: field.Tag.Get("help"), Arg: field.Tag.Get("arg"),
-			Required: field.Tag.Get("required") != "", Tool: field.Tag.Get("tool") != "-",
+			Required: field.Tag.Get("required") != "", Tool: listed(input, field.Index),
 			Go: field.Type, index: field.Index,
 		}
 		if f.Go.Kind() == reflect.Pointer {
@@ -76,6 +76,11 @@ func FieldsOf(input reflect.Type) []Field {
 	}
 	described.Store(input, fields)
 	return fields
+}
+
+// listed reports whether neither a field nor any struct that embeds it is hidden from the MCP listing.
+func listed(input reflect.Type, index []int) bool {
+	return len(index) == 0 || input.FieldByIndex(index).Tag.Get("tool") != "-" && listed(input, index[:len(index)-1])
 }
 
 var typesByKind = map[reflect.Kind]Type{reflect.Slice: Texts, reflect.Int64: Integer, reflect.Float64: Number, reflect.Bool: Switch}

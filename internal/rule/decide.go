@@ -68,7 +68,7 @@ func Decide(f Facts) Decision {
 		return halt(Wait, model.LimitReached, f.Relief, "%s", LimitReason(goal, reached))
 	case f.Candidate != nil && (f.Candidate.Kind != model.Work || !f.Replanning):
 		return take(f.Candidate, "A Todo is ready.")
-	case f.Gate != nil && !(f.Replanning && goal.Todos.Running > 0):
+	case f.Gate != nil && (!f.Replanning || goal.Todos.Running == 0):
 		return ask(f.Gate, f.Due)
 	default:
 		return halt(Wait, model.Blocked, f.Due, "%s", idleReason(f))

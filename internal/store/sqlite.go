@@ -107,7 +107,11 @@ func (s sqlite) queue(ctx context.Context) (release func(), err error) {
 	case err := <-granted:
 		return release, err
 	case <-ctx.Done():
-		go func() { <-granted; release() }()
+		go func() {
+			if err := <-granted; err == nil {
+				release()
+			}
+		}()
 		return nil, context.Cause(ctx)
 	}
 }
