@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"yomp/internal/kernel"
@@ -33,14 +34,15 @@ type simulation struct {
 	*rand.Rand
 	state rows
 	goal  string // the one that this step is about
+	queue int    // how many unfinished Todos are enough; with few, Goals end and reopen
 }
 
 func simulate(t *testing.T, url string, seed uint64) {
 	t.Parallel()
-	s := &simulation{world: newWorld(t, url), Rand: rand.New(rand.NewPCG(seed, 0))}
+	s := &simulation{world: newWorld(t, url), Rand: rand.New(rand.NewPCG(seed, 0)), queue: []int{1, 3, 100}[seed%3]}
 	goals := []string{"main", "side"}
 	for _, id := range goals {
-		s.must(owner, "goal create", args{"objective": id})
+		s.must(owner, "goal create", args{"objective": id, "check": pick(s, "", "true", "false")})
 	}
 	s.state = s.rows()
 	for range 200 {
@@ -84,7 +86,7 @@ func choose[T any](s *simulation, list []*T, fit func(*T) bool) *T {
 	if fitting := where(list, fit); len(fitting) > 0 && !s.oneIn(10) {
 		return pick(s, fitting...)
 	}
-	return pick(s, append(list[:len(list):len(list)], new(T))...)
+	return pick(s, append(slices.Clip(list), new(T))...)
 }
 
 func (s *simulation) todoID() string {
@@ -127,7 +129,11 @@ func (s *simulation) draft(in args) args {
 
 func (s *simulation) request() (model.Actor, string, args) {
 	title := fmt.Sprint("work ", s.IntN(9))
-	switch n := s.IntN(100); {
+	n := s.IntN(100)
+	if len(where(s.state.todos, func(t *model.Todo) bool { return t.GoalID == s.goal && !t.Finished() })) >= s.queue {
+		n = 22 + s.IntN(78) // past the ways to add one
+	}
+	switch {
 	case n < 15:
 		return s.anyone(), "todo add", s.draft(args{"title": title})
 	case n < 20:
@@ -300,8 +306,8 @@ func (s *simulation) finish() {
 }
 
 func (s *simulation) endWait(a, b rule.Decision) {
-	if command := suggestion.FindStringSubmatch(a.Reason + b.Reason); command != nil {
-		by, o, in := s.parse(owner, command[1])
+	if commands := suggestion.FindAllStringSubmatch(a.Reason+b.Reason, -1); commands != nil {
+		by, o, in := s.parse(owner, pick(s, commands...)[1])
 		s.must(by, o.Name, in)
 		return
 	}
