@@ -26,7 +26,9 @@ func look(call *op.Call, terms kernel.Terms) (f files, err error) {
 	f = files{call: call, timeout: terms.Goal.CheckTimeout}
 	var inGit bool
 	if f.repo, inGit = git.Locate(call.Dir); inGit && (guarded(terms) || terms.Todo.Check != "") {
-		f.tree, err = f.repo.Snapshot(project.Litter())
+		var snapshot git.Snapshot
+		snapshot, err = f.repo.Snapshot(project.Litter())
+		f.tree = snapshot.Tree
 	}
 	return f, err
 }

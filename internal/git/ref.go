@@ -1,9 +1,12 @@
 package git
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Commit is a commit's id with its tree's.
@@ -38,14 +41,30 @@ func (r Repo) Ahead(tip, base string) (int, error) {
 
 // Move sets a ref only if it still holds from. An empty from means that it must not exist.
 func (r Repo) Move(ref, from, to string) error {
+	r.unlock(ref)
 	_, err := r.run("update-ref", "--no-deref", "-m", "yomp", ref, to, from)
 	return err
 }
 
 // Keep sets a ref whatever it held. Its log keeps what it held reachable.
 func (r Repo) Keep(ref, commit string) error {
+	r.unlock(ref)
 	_, err := r.run("update-ref", "--create-reflog", "-m", "yomp", ref, commit)
 	return err
+}
+
+// unlock removes the lock that a power cut left on one of yomp's refs. git holds one for milliseconds.
+func (r Repo) unlock(ref string) {
+	lock := filepath.Join(r.CommonDir, ref+".lock")
+	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > 10*time.Second {
+		_ = os.Remove(lock) // if it stays, git says so
+	}
+}
+
+// Made reports whether a commit was made in this worktree.
+func (r Repo) Made(commit string) bool {
+	log, _ := r.run("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") // there may be no log
+	return strings.Contains(log, commit+" commit")
 }
 
 // CheckedOut is the worktree that has a branch's ref checked out, if one does.

@@ -69,6 +69,8 @@ type Tree struct {
 	reader *Reader
 	paths  []string
 	blobs  map[string]string
+
+	Submodules []string // each as its commit and path
 }
 
 // Tree lists a tree, or a commit's.
@@ -80,6 +82,8 @@ func (r *Reader) Tree(id string) *Tree {
 		about, path, _ := strings.Cut(entry, "\t")
 		if _, blob, isFile := strings.Cut(about, " blob "); isFile {
 			tree.paths, tree.blobs[path] = append(tree.paths, path), blob
+		} else {
+			tree.Submodules = append(tree.Submodules, entry)
 		}
 	}
 	return tree

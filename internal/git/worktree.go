@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -84,61 +83,29 @@ func (r Repo) Merge(commit string) ([]string, error) {
 	return nil, err
 }
 
-// Snapshot stores the worktree's files as a tree, through an index of its own.
-// New files that git ignores, or that skip matches, are left out.
-func (r Repo) Snapshot(skip []string) (string, error) {
-	index, err := r.copyIndex()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(filepath.Dir(index))
-	r = r.with("GIT_INDEX_FILE=" + index)
-	// Listing new files does not depend on updating old ones, and each takes a process.
-	updated := make(chan error, 1)
-	go func() {
-		_, err := r.run("add", "--update")
-		updated <- err
-	}()
-	added, err := r.run(append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, excluding(skip)...)...)
-	if err = cmp.Or(<-updated, err); err == nil && added != "" {
-		_, err = r.pipe(added, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
-	}
-	if err != nil {
-		return "", err
-	}
-	return r.run("write-tree")
+// Untracked lists the files that git neither tracks nor ignores, and skip does not match.
+func (r Repo) Untracked(skip []string) ([]string, error) {
+	return r.list(append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, excluding(skip)...)...)
 }
 
-// copyIndex starts from the real index, whose file times spare git from reading every file.
-func (r Repo) copyIndex() (string, error) {
-	dir, err := os.MkdirTemp("", "yomp-index-")
-	if err != nil {
-		return "", err
-	}
-	original, index := filepath.Join(r.GitDir, "index"), filepath.Join(dir, "index")
-	info, err := os.Stat(original)
-	if errors.Is(err, fs.ErrNotExist) {
-		return index, nil
-	}
-	content, err := os.ReadFile(original)
-	if err == nil {
-		err = os.WriteFile(index, content, 0o600)
-	}
-	if err == nil {
-		// git trusts only entries that are older than the index itself.
-		err = os.Chtimes(index, info.ModTime(), info.ModTime())
-	}
-	return index, err
+// UntrackedFolders is like Untracked, but names a wholly untracked folder once.
+func (r Repo) UntrackedFolders() ([]string, error) {
+	return r.list("ls-files", "-z", "--others", "--exclude-standard", "--directory")
 }
 
-// Untracked lists what git does not track, ignored or not, as patterns that match just that.
-func (r Repo) Untracked() ([]string, error) {
-	paths, err := r.list("ls-files", "-z", "--others", "--directory")
+// Ignored lists the files, and whole folders, that git ignores.
+func (r Repo) Ignored() ([]string, error) {
+	return r.list("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
+
+// Exactly makes ignore patterns that match just these paths.
+func Exactly(paths []string) []string {
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	patterns := make([]string, len(paths))
 	for i, path := range paths {
-		paths[i] = "/" + literal.Replace(path)
+		patterns[i] = "/" + literal.Replace(path)
 	}
-	return paths, err
+	return patterns
 }
 
 // Unshared lists the user's files that no commit holds as they are now.

@@ -75,7 +75,7 @@ func Inspect(c Change, p Policy) Findings {
 	slices.SortFunc(pinned, func(a, b Pinned) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Digest, b.Digest))
 	})
-	concerns := d.ownChecks(p)
+	concerns := append(d.ownChecks(p), d.hijackedShells(p)...)
 	for _, e := range d.edits {
 		concerns = append(concerns, d.concerns(e)...)
 	}
@@ -133,6 +133,21 @@ func (d diff) ownChecks(p Policy) []string {
 	for _, pin := range executed(d.after, p.Checks) {
 		if !pin.oneOfMany && len(pin.read(d.before)) == 0 && len(pin.read(d.after)) > 0 {
 			concerns = append(concerns, fmt.Sprintf("adds %s, which the check runs", pin.name))
+		}
+	}
+	return concerns
+}
+
+// hijackedShells finds sourced code that has gained a way to end the check for it.
+func (d diff) hijackedShells(p Policy) []string {
+	endings := func(script string) int {
+		return len(slices.DeleteFunc(listCommands(script, root), func(c command) bool { return !oneOf(c.args[0], "exit exec trap alias") }))
+	}
+	var concerns []string
+	sourced := trace(d.after, p.Checks).sourced
+	for _, e := range d.edits {
+		if slices.Contains(sourced, e.path) && !p.unpins(e.path) && endings(e.text) > endings(e.old) {
+			concerns = append(concerns, fmt.Sprintf("lets %s, which the check sources, end the check's shell", e.path))
 		}
 	}
 	return concerns

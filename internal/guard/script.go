@@ -47,6 +47,9 @@ func (t *tracer) script(c command, args []string, lang language) {
 		matches = t.files.glob(name)
 	}
 	for _, file := range matches {
+		if oneOf(c.args[0], ". source") {
+			t.sourced = append(t.sourced, file)
+		}
 		p := filePin(file)
 		p.oneOfMany = wildcard
 		if !givesVerdict(file, c.use) || !t.add(p, c) {

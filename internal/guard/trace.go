@@ -16,6 +16,7 @@ type pin struct {
 type tracer struct {
 	files   *files
 	pins    []pin
+	sourced []string // files that run in a check's own shell, pinned or not
 	visited map[visit]bool
 }
 
@@ -24,12 +25,14 @@ type visit struct {
 	observed  bool
 }
 
-func executed(f *files, checks []string) []pin {
-	t := tracer{files: f, visited: map[visit]bool{}}
+func executed(f *files, checks []string) []pin { return trace(f, checks).pins }
+
+func trace(f *files, checks []string) *tracer {
+	t := &tracer{files: f, visited: map[visit]bool{}}
 	for _, check := range checks {
 		t.follow(listCommands(check, root), use{last: true})
 	}
-	return t.pins
+	return t
 }
 
 // add records a pin, and reports whether it has yet to be followed.

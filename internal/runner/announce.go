@@ -10,8 +10,8 @@ import (
 	"yomp/internal/host"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
-	"yomp/internal/project"
 	"yomp/internal/rule"
+	"yomp/internal/workspace"
 )
 
 // plan is what a run found out before its first launch.
@@ -19,6 +19,7 @@ type plan struct {
 	goal     *model.Goal
 	meters   []model.Meter
 	notice   string
+	restored string
 	host     host.Info
 	tip      git.Commit
 	base     string
@@ -46,6 +47,10 @@ func (r *runner) announce(p plan) error {
 	row("Sandbox", p.host.Sandbox)
 	row("Set-up", p.setup)
 	row("Check", describeCheck(p))
+	if r.folder != "." && p.check != nil {
+		row("", "checks run at the root of the repository, not in "+r.folder)
+	}
+	row("Note", p.restored)
 	row("Pinned", model.List(p.pins, 20))
 	var limits []string
 	for _, meter := range p.meters {
@@ -55,10 +60,7 @@ func (r *runner) announce(p plan) error {
 	row("Note", p.notice)
 
 	uncommitted, ignored, err := r.repo.Unshared()
-	rebuilt := func(path string) bool {
-		return slices.ContainsFunc(project.Litter(), func(litter string) bool { return strings.HasSuffix("/"+path, "/"+litter) })
-	}
-	uncommitted, ignored = slices.DeleteFunc(uncommitted, rebuilt), slices.DeleteFunc(ignored, rebuilt)
+	uncommitted, ignored = slices.DeleteFunc(uncommitted, workspace.IsLitter), slices.DeleteFunc(ignored, workspace.IsLitter)
 	if len(uncommitted) > 0 {
 		row("Unseen", "the agent will not see your uncommitted changes: "+model.List(uncommitted, 6))
 	}

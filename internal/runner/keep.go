@@ -20,7 +20,7 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (git.Commit
 	if !slot.Work.Exists() {
 		return work, nil
 	}
-	tree, err := slot.Work.Snapshot()
+	snapshot, err := slot.Work.Snapshot()
 	if err != nil {
 		return git.Commit{}, err
 	}
@@ -32,8 +32,15 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (git.Commit
 	if head.ID != "" && head != tenant.Start {
 		parents = append(parents, head.ID)
 	}
-	if tree != tenant.Start.Tree || len(parents) > 1 {
-		if work, err = r.repo.Record(tree, "Work of Turn "+tenant.TurnID, parents...); err != nil {
+	if snapshot.Whole != "" {
+		whole, err := r.repo.Record(snapshot.Whole, "Work of Turn "+tenant.TurnID+", with its submodules as files", tenant.Start.ID)
+		if err != nil {
+			return git.Commit{}, err
+		}
+		parents = append(parents, whole.ID)
+	}
+	if snapshot.Tree != tenant.Start.Tree || len(parents) > 1 {
+		if work, err = r.repo.Record(snapshot.Tree, "Work of Turn "+tenant.TurnID, parents...); err != nil {
 			return git.Commit{}, err
 		}
 	}

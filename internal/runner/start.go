@@ -161,7 +161,7 @@ func (r *runner) preflight(ctx context.Context, head git.Commit, terms kernel.Te
 		p.inferred = project.Check(files, r.folder)
 		terms.Policy.Checks = append(terms.Policy.Checks, p.inferred)
 	}
-	p.pins, p.setup = guard.Pins(files, terms.Policy), *cmp.Or(r.settings.Setup, new(project.InferSetup(files, r.folder).Command))
+	p.pins, p.setup = guard.Pins(files, terms.Policy), workspace.Plan(files, r.settings.Setup, r.folder).Command
 	if err := reader.Close(); err != nil {
 		return p, err
 	}

@@ -159,7 +159,7 @@ func merge(in *workspace.Tree, ours, theirs git.Commit) (tree string, conflicts 
 		conflicts, err = in.Repo().Merge(theirs.ID)
 	}
 	if err == nil {
-		tree, err = in.Snapshot()
+		tree, err = in.Repo().Staged(conflicts)
 	}
 	return tree, conflicts, err
 }

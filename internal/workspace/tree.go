@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,8 +31,8 @@ type Tree struct {
 type furnishing struct {
 	GitDir   string
 	SetupKey string   // of the command and lockfiles that it was set up for
-	Made     []string // patterns for what set-up left
-	Products []string // and for what builds leave
+	Made     []string // the paths that set-up left
+	Products []string // patterns for what builds leave
 }
 
 // Repo is the worktree, for git.
@@ -50,23 +50,34 @@ func (t *Tree) Hold(commit string) error {
 			return err
 		}
 	}
-	return t.Repo().Reset(commit, slices.Concat(t.Made, t.Products), t.pristine)
+	return t.Repo().Reset(commit, t.notWork(), t.pristine)
+}
+
+func (t *Tree) notWork() []string { return slices.Concat(t.Products, git.Exactly(t.Made)) }
+
+// Plan is the set-up for some files. A nil command is inferred for the project at folder.
+func Plan(files *git.Tree, command *string, folder string) project.Setup {
+	setup := project.InferSetup(files, folder)
+	if command != nil {
+		setup.Command = *command
+	} else if files.ID(".gitmodules") != "" {
+		// --init would write to the user's git configuration.
+		setup.Command = strings.TrimSuffix("git -c submodule.active=. submodule update --quiet --recursive --force && "+setup.Command, " && ")
+	}
+	return setup
 }
 
 // SetUp runs set-up for the commit that the worktree holds, unless it has run for
-// the same lockfiles. A nil command is inferred for the project at folder. The
-// result is nil unless set-up failed.
+// the same lockfiles and submodules. The result is nil unless set-up failed.
 func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder string) (*model.CheckResult, error) {
 	reader := t.main.Reader()
 	files := reader.Tree(commit)
-	setup := project.InferSetup(files, folder)
+	setup := Plan(files, command, folder)
 	if err := reader.Close(); err != nil {
 		return nil, err
 	}
-	if command != nil {
-		setup.Command = *command
-	}
 	sum := sha256.New()
+	fmt.Fprintln(sum, files.Submodules)
 	for _, input := range setup.Inputs {
 		fmt.Fprintln(sum, input, files.ID(input))
 	}
@@ -81,7 +92,7 @@ func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder
 	}
 	result, err := verify.Check{Command: setup.Command, Dir: t.Dir, Timeout: setupTimeout, Env: setup.Env, Mark: t.slot.ID()}.Run(ctx)
 	if err == nil {
-		t.Made, err = t.Repo().Untracked()
+		t.Made, err = t.leftovers()
 	}
 	if err == nil {
 		err = t.Hold(commit) // set-up's edits to tracked files are nobody's work
@@ -93,17 +104,46 @@ func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder
 	return nil, t.slot.save()
 }
 
+// leftovers names single files where it can, so that an agent's file beside them is still work.
+func (t *Tree) leftovers() ([]string, error) {
+	const mostFiles = 300 // they go on git's command line
+	ignored, err := t.Repo().Ignored()
+	if err != nil {
+		return nil, err
+	}
+	files, err := t.Repo().Untracked(t.Products)
+	if len(files) > mostFiles && err == nil {
+		files, err = t.Repo().UntrackedFolders()
+	}
+	// git also lists a folder that merely holds nothing but ignored files.
+	ignored = slices.DeleteFunc(slices.Clone(ignored), func(dir string) bool {
+		return slices.ContainsFunc(ignored, func(path string) bool {
+			return path != dir && strings.HasSuffix(dir, "/") && strings.HasPrefix(path, dir)
+		})
+	})
+	return append(files, ignored...), err
+}
+
 // furnished notices an agent's `git clean` or `rm -rf node_modules`.
 func (t *Tree) furnished() bool {
-	return !slices.ContainsFunc(t.Made, func(pattern string) bool {
-		matches, _ := fs.Glob(os.DirFS(t.Dir), strings.Trim(pattern, "/"))
-		return len(matches) == 0
+	return !slices.ContainsFunc(t.Made, func(path string) bool {
+		_, err := os.Lstat(filepath.Join(t.Dir, path))
+		return err != nil
 	})
 }
 
-// Snapshot stores the worktree's files as a git tree, without what set-up and tests left.
-func (t *Tree) Snapshot() (string, error) {
-	return t.Repo().Snapshot(slices.Concat(project.Litter(), t.Products, t.Made))
+// Snapshot stores the worktree's files, without what set-up and tests left.
+func (t *Tree) Snapshot() (git.Snapshot, error) {
+	return t.Repo().Snapshot(slices.Concat(project.Litter(), t.notWork()))
+}
+
+// Discard makes the next Hold start afresh, for when a reset would not undo what is there.
+func (t *Tree) Discard() { t.GitDir = "" }
+
+// Ignored lists what git leaves out of the work, apart from what set-up and tests left.
+func (t *Tree) Ignored() ([]string, error) {
+	paths, err := t.Repo().Ignored()
+	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(t.Made, path) || IsLitter(path) }), err
 }
 
 // Exists reports whether there is anything to snapshot.
@@ -111,4 +151,9 @@ func (t *Tree) Exists() bool {
 	_, dirErr := os.Stat(t.Dir)
 	_, gitErr := os.Stat(t.GitDir)
 	return dirErr == nil && gitErr == nil
+}
+
+// IsLitter reports whether a path, as git lists it, is something that tests leave behind.
+func IsLitter(path string) bool {
+	return slices.ContainsFunc(project.Litter(), func(litter string) bool { return strings.HasSuffix("/"+path, "/"+litter) })
 }
