@@ -71,3 +71,10 @@ CREATE INDEX effects_unknown ON effects (goal_id, subject) WHERE outcome = '';
 CREATE TABLE operations (
   operation_id TEXT PRIMARY KEY, digest TEXT NOT NULL, at BIGINT NOT NULL, result TEXT NOT NULL
 );
+
+-- How far each target has got through the events that make notices.
+CREATE TABLE outboxes (
+  outbox_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, seq BIGINT NOT NULL,
+  queue TEXT NOT NULL, sending TEXT NOT NULL, due_at BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX events_noticed ON events (goal_id, seq) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited');
