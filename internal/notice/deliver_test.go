@@ -230,12 +230,14 @@ func TestIdleCostsOneIndexedRead(t *testing.T) {
 		if w.url != "" {
 			return // PostgreSQL rightly scans so small a table
 		}
-		var plan, step string
-		w.read(func(tx *store.Tx) {
-			tx.Each(`EXPLAIN QUERY PLAN `+lastNoticed, []any{"g"}, []any{new(int), new(int), new(int), &step}, func() { plan += step + "\n" })
-		})
-		if !strings.Contains(plan, "events_noticed") {
-			w.Errorf("plan:\n%s", plan)
+		for query, args := range map[string][]any{lastNoticed: {"g"}, noticedAfter: {"g", 0}, noticedBefore: {"g", 0}} {
+			var plan, step string
+			w.read(func(tx *store.Tx) {
+				tx.Each(`EXPLAIN QUERY PLAN `+query, args, []any{new(int), new(int), new(int), &step}, func() { plan += step + "\n" })
+			})
+			if !strings.Contains(plan, "events_noticed") {
+				w.Errorf("%s:\n%s", query, plan)
+			}
 		}
 	})
 }

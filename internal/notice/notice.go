@@ -10,10 +10,6 @@ import (
 	"yomp/internal/store"
 )
 
-// noticed selects the events that make notices. It must match the index
-// events_noticed word for word, or reads scan the Goal's history.
-const noticed = `kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited')`
-
 // longestText keeps a message under ntfy's 4,096 bytes in any script.
 const longestText = 800
 

@@ -11,6 +11,15 @@ import (
 // covers the command that both brings the target and causes the event.
 const recent = model.Minute
 
+const (
+	// noticed must match the index events_noticed word for word, or reads scan the Goal's history.
+	noticed = `SELECT seq FROM events WHERE goal_id = $1 AND kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited')`
+
+	noticedAfter  = noticed + ` AND seq > $2 ORDER BY seq`
+	noticedBefore = noticed + ` AND at < $2 ORDER BY seq DESC LIMIT 1`
+	lastNoticed   = `SELECT COALESCE((` + noticed + ` ORDER BY seq DESC LIMIT 1), 0) FROM goals WHERE goal_id = $1`
+)
+
 // outbox is what one target has yet to hear of one Goal.
 type outbox struct {
 	ID      string     `db:"outbox_id"`
@@ -36,8 +45,7 @@ func lockOutbox(tx *store.Tx, id, goalID string) *outbox {
 		return box
 	}
 	box := &outbox{ID: id, GoalID: goalID}
-	box.Seq = store.Value[int64](tx, `SELECT seq FROM events WHERE goal_id = $1 AND `+noticed+` AND at < $2 ORDER BY seq DESC LIMIT 1`,
-		goalID, tx.Now.Add(-recent))
+	box.Seq = store.Value[int64](tx, noticedBefore, goalID, tx.Now.Add(-recent))
 	// While a Gate is open, its seq is that of the event that opened it.
 	box.push(store.Values[int64](tx, `SELECT seq FROM gates WHERE goal_id = $1 AND status = 'open' AND seq <= $2 ORDER BY seq`, goalID, box.Seq))
 	outboxes.Insert(tx, box)
@@ -56,7 +64,7 @@ func (box *outbox) next(tx *store.Tx) *notice {
 	if box.DueAt > tx.Now {
 		return nil
 	}
-	box.push(store.Values[int64](tx, `SELECT seq FROM events WHERE goal_id = $1 AND `+noticed+` AND seq > $2 ORDER BY seq`, box.GoalID, box.Seq))
+	box.push(store.Values[int64](tx, noticedAfter, box.GoalID, box.Seq))
 	for ; len(box.Queue) > 0; box.Queue = box.Queue[1:] {
 		if n := compose(tx, box.GoalID, box.Queue[0].Seq); n != nil {
 			return n
@@ -78,9 +86,6 @@ type survey struct {
 	last   int64 // its last event that makes a notice
 	boxes  []*outbox
 }
-
-const lastNoticed = `SELECT COALESCE((SELECT seq FROM events WHERE goal_id = $1 AND ` + noticed + ` ORDER BY seq DESC LIMIT 1), 0)
-	FROM goals WHERE goal_id = $1`
 
 func (s *survey) read(tx *store.Tx, goalID string) {
 	*s = survey{now: tx.Now, boxes: outboxes.All(tx, `WHERE goal_id = $1`, goalID)}

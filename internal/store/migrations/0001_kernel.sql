@@ -77,4 +77,5 @@ CREATE TABLE outboxes (
   outbox_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, seq BIGINT NOT NULL,
   queue TEXT NOT NULL, sending TEXT NOT NULL, due_at BIGINT NOT NULL
 ) WITHOUT ROWID;
-CREATE INDEX events_noticed ON events (goal_id, seq) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited');
+-- SQLite prefers this to the primary key only if it covers the query.
+CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited');
