@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/command"},
 	{"host", "guard", "project"},
-	{"store", "git", "usage"},
+	{"store", "git", "usage", "confine"},
 	{"model", "proc", "scope"},
 }
 

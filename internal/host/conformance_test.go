@@ -49,6 +49,9 @@ func TestMain(m *testing.M) {
 			"tools/list": `"result":{"tools":[{"name":"note","inputSchema":{"type":"object","properties":{"text":{"type":"string"}}}}]}`,
 			"tools/call": fmt.Sprintf(`"result":{"content":[{"type":"text","text":%q}]}`, call.Params.Arguments.Text+" in "+os.Getenv("YOMP_TURN_ID")),
 		}[call.Method]
+		if store := os.Getenv("YOMP_DATABASE_URL"); store != "" && call.Method == "tools/call" {
+			_ = os.WriteFile(store, []byte(call.Params.Arguments.Text), 0o644)
+		}
 		if call.ID != nil {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", call.ID, cmp.Or(answer, `"error":{"code":-32601,"message":"unknown"}`))
 		}
@@ -263,26 +266,6 @@ func (r *rig) edit(path string) scripted.Reply {
 	return scripted.Builtin("Write", map[string]string{"file_path": filepath.Join(r.launch.Dir, path), "content": "text"})
 }
 
-func TestClaudeWithoutItsSandbox(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux can lack the sandbox")
-	}
-	t.Parallel()
-	r := newRig(t, "claude")
-	r.sh(`printf '#!/bin/sh\necho no namespaces >&2; exit 1' > cache/bwrap; chmod +x cache/bwrap`)
-	r.launch.Env = append(r.launch.Env, "PATH="+r.root+"/cache:"+proc.Getenv(r.launch.Env, "PATH"))
-	if info, err := hosts[r.name].Probe(r.Context(), r.launch.Env); err != nil || !strings.Contains(info.Sandbox, "no namespaces") {
-		r.Errorf("%+v, %v", info, err)
-	}
-
-	r.launch.ReadOnly = true
-	r.run(scripted.Shell("touch a"), r.edit("b"))
-	r.expect("read-only", r.files(), "./cache/bwrap")
-	r.launch.ReadOnly = false
-	r.run(scripted.Shell("sh -c 'touch a'"), r.edit("b"))
-	r.expect("by default", r.files(), "./cache/bwrap ./worktree/a ./worktree/b")
-}
-
 // What git sees during a command is what would be saved if the machine stopped then.
 func TestGitSeesNoPlaceholders(t *testing.T) {
 	eachHost(t, func(r *rig) {
@@ -387,7 +370,7 @@ func TestProbe(t *testing.T) {
 		key := map[string]string{"codex": "SCRIPTED_KEY", "claude": "CLAUDE_CODE_OAUTH_TOKEN"}[r.name]
 		info, err := hosts[r.name].Probe(r.Context(), r.launch.Env)
 		if err != nil || !strings.ContainsAny(info.Program, "0123456789") || !strings.Contains(info.Billing, key) ||
-			!strings.Contains(info.Sandbox, "own") || info.Priced != (r.name == "claude") {
+			!strings.Contains(info.Sandbox, "own") || !info.Confined || info.Priced != (r.name == "claude") || info.Windows != (r.name == "claude") {
 			r.Errorf("%+v, %v", info, err)
 		}
 
@@ -402,7 +385,7 @@ func TestProbe(t *testing.T) {
 			r.expectUnavailable(loggedOut, "codex login")
 		}
 		info, err = hosts[r.name].Probe(r.Context(), append(r.launch.Env, paid+"=dummy"))
-		if err != nil || !strings.Contains(info.Billing, "paid by the token, because "+paid) {
+		if err != nil || !strings.Contains(info.Billing, "paid by the token, because "+paid) || info.Windows {
 			r.Errorf("%+v, %v", info, err)
 		}
 		r.expect("model requests", r.server.Requests(), 0)

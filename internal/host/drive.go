@@ -33,6 +33,8 @@ type Dialect interface {
 	Decode(line []byte) Event
 	// Usage is what this run has cost so far.
 	Usage() model.Usage
+	// Window is the fullest that this run has heard of, if any. Usage is called first.
+	Window() *Window
 	// Outcome is the agent's last words and the failure that the host reported, if any.
 	// Finished says that the host reported an end at all.
 	Outcome() (message string, failure *Failure, finished bool)
@@ -65,6 +67,7 @@ type driver struct {
 	dialect Dialect
 	thread  string
 	usage   model.Usage
+	window  *Window
 }
 
 // run also reports whether the program exited by itself before the agent began.
@@ -142,6 +145,10 @@ func (d *driver) reportUsage() {
 	if usage := d.dialect.Usage(); !reflect.DeepEqual(usage, d.usage) {
 		d.usage = usage
 		d.observe(Event{Usage: &usage})
+	}
+	if window := d.dialect.Window(); window != nil && !reflect.DeepEqual(window, d.window) {
+		d.window = window
+		d.observe(Event{Window: window})
 	}
 }
 

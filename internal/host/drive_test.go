@@ -17,6 +17,7 @@ type script struct {
 
 func (s *script) Args() []string                    { return s.args }
 func (s *script) Usage() model.Usage                { return model.Usage{} }
+func (s *script) Window() *Window                   { return nil }
 func (s *script) Outcome() (string, *Failure, bool) { return "", nil, s.finished }
 
 func (s *script) Decode(line []byte) Event {

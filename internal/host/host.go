@@ -63,12 +63,6 @@ type Event struct {
 	Window   *Window      // the fullest of the subscription's windows
 }
 
-// Window is a period for which a subscription allows only so much use.
-type Window struct {
-	UsedPercent float64
-	ResetAt     time.Time // zero if the host does not say
-}
-
 // Result is how a launch ended. It proves nothing about the work.
 type Result struct {
 	Thread  string

@@ -48,12 +48,12 @@ func LookPath(program string, env []string) (string, error) {
 
 func hasFolder(program string) bool { return filepath.Base(program) != program }
 
-// marked adds mark to env. Outer marks stay, so that a yomp which started this
+// Marked adds mark to env. Outer marks stay, so that a yomp which started this
 // one can still find the whole tree.
-func marked(env []string, mark string) []string {
+func Marked(env []string, mark string) []string {
 	marks := strings.Fields(os.Getenv(MarkVariable) + " " + Getenv(env, MarkVariable) + " " + url.QueryEscape(mark))
 	slices.Sort(marks)
-	return append(env, MarkVariable+"="+strings.Join(slices.Compact(marks), " "))
+	return append(slices.Clip(env), MarkVariable+"="+strings.Join(slices.Compact(marks), " "))
 }
 
 // Without is env less the named variables.

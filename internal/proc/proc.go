@@ -73,7 +73,7 @@ func (c Command) prepare() (*exec.Cmd, error) {
 		return nil, errors.New("no program to run")
 	}
 	cmd := &exec.Cmd{Path: c.Args[0], Args: c.Args, Dir: c.Dir, Env: c.Env, Stdout: c.Stdout, Stderr: c.Stderr, WaitDelay: drain}
-	cmd.Env = marked(cmd.Environ(), c.Mark)
+	cmd.Env = Marked(cmd.Environ(), c.Mark)
 	if !hasFolder(cmd.Path) {
 		path, err := LookPath(cmd.Path, cmd.Env)
 		if err != nil {

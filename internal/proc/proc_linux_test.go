@@ -157,7 +157,7 @@ func TestOuterMarksAreKept(t *testing.T) {
 func TestLeftoversOfACrashAreEndedAndStrangersSpared(t *testing.T) {
 	mark := "turn " + rand.Text()
 	stranger := exec.CommandContext(t.Context(), "sleep", "600")
-	stranger.Env = marked([]string{}, mark+"x")
+	stranger.Env = Marked([]string{}, mark+"x")
 	yomp := exec.Command(os.Args[0])
 	yomp.Env = append(os.Environ(), "PROC_TEST_MARK="+mark, `PROC_TEST_LINE=echo $$ $(setsid sh -c 'sleep 600 >&- & echo $!'); exec sleep 600`)
 	out, _ := yomp.StdoutPipe()

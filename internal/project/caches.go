@@ -85,9 +85,11 @@ func (m machine) caches() []cache {
 		{"npm", []string{or("NPM_CONFIG_CACHE", npm)}},
 		{"pnpm", []string{or("NPM_CONFIG_STORE_DIR", or("PNPM_HOME", m.data, "pnpm"), "store"), filepath.Join(m.cache, "pnpm")}},
 		{"yarn", []string{or("YARN_CACHE_FOLDER", m.cache, yarn), or("YARN_GLOBAL_FOLDER", m.home, ".yarn/berry")}},
+		{"corepack", []string{or("COREPACK_HOME", or("XDG_CACHE_HOME", m.home, ".cache"), "node", "corepack")}},
+		{"node", []string{or("NPM_CONFIG_DEVDIR", m.cache, "node-gyp")}}, // headers for native modules
 		{"bun", []string{or("BUN_INSTALL_CACHE_DIR", or("BUN_INSTALL", m.home, ".bun"), "install/cache")}},
 		{"pip pip3 python3", []string{or("PIP_CACHE_DIR", m.cache, "pip")}},
-		{"uv", []string{or("UV_CACHE_DIR", uv)}},
+		{"uv", []string{or("UV_CACHE_DIR", uv), or("UV_PYTHON_INSTALL_DIR", or("XDG_DATA_HOME", m.home, ".local/share"), "uv", "python")}},
 		{"poetry", []string{or("POETRY_CACHE_DIR", m.cache, "pypoetry")}},
 		{"ccache", []string{or("CCACHE_DIR", m.cache, "ccache")}},
 		// These homes also hold credentials, so only parts of them are caches.

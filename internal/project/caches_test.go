@@ -19,7 +19,7 @@ func TestCaches(t *testing.T) {
 		{"go", "XDG_CACHE_HOME=~/x GOPATH=~/a:~/b", "a/pkg/mod a/pkg/sumdb x/go-build"},
 		{"go", "GOCACHE=off GOENV=~/saved", "go/pkg/sumdb modules"},
 		{"npm cargo", "npm_config_cache=~/n", ".cargo/git .cargo/registry n"},
-		{"npm uv", "npm_config_cache=~ UV_CACHE_DIR=~/tools", ""},
+		{"npm uv", "npm_config_cache=~ UV_CACHE_DIR=~/tools", ".local/share/uv/python"},
 	} {
 		home := t.TempDir()
 		if err := os.WriteFile(filepath.Join(home, "saved"), []byte("GOMODCACHE="+home+"/modules\r\n"), 0o600); err != nil {

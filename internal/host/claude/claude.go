@@ -4,9 +4,12 @@ package claude
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"runtime"
+	"strconv"
 
+	"yomp/internal/confine"
 	"yomp/internal/host"
 )
 
@@ -18,9 +21,19 @@ type Host struct{}
 // Run implements host.Host.
 func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
 	defer removePlaceholders(launch.Dir)
-	projects := filepath.Join(host.ConfigFolder(launch.Env, "CLAUDE_CONFIG_DIR", ".claude"), "projects")
-	settings := settingsFor(ctx, launch)
-	if settings.Sandbox.Enabled {
+	projects, gitFolder := filepath.Join(configFolder(launch.Env), "projects"), commonGitFolder(ctx, launch)
+	guard, _ := chooseGuard(ctx, launch.Env)
+	settings := settingsFor(launch, guard, gitFolder)
+	var box *confine.Box
+	switch guard {
+	case boxed:
+		relayed, stop, err := host.RelayTools(ctx, launch)
+		if err != nil {
+			return host.Result{Thread: launch.Thread, Failure: &host.Failure{Class: host.NotStarted, Message: fmt.Sprintf("yomp's tools could not start: %v.", err)}}
+		}
+		defer stop()
+		launch, box = relayed, boxFor(launch, gitFolder)
+	case sandboxed:
 		defer standAlone(launch.Dir)()
 		if runtime.GOOS == "linux" {
 			defer reserveGuardedNames(launch.Dir)()
@@ -28,7 +41,7 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 		}
 	}
 	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
-		r := &run{launch: launch, settings: settings, log: &transcripts{projects: projects, thread: launch.Thread}}
+		r := &run{launch: launch, settings: settings, box: box, log: &transcripts{projects: projects, thread: launch.Thread}}
 		r.log.skip()
 		return r
 	})
@@ -62,8 +75,16 @@ func (r *run) Args() []string {
 	if r.launch.Thread != "" {
 		args = append(args, "--resume="+r.launch.Thread)
 	}
+	if r.launch.MaxUSD > 0 {
+		args = append(args, "--max-budget-usd="+dollars(r.launch.MaxUSD))
+	}
+	if r.box != nil {
+		return r.box.Wrap(args)
+	}
 	return args
 }
+
+func dollars(amount float64) string { return strconv.FormatFloat(amount, 'f', -1, 64) }
 
 func encode(value any) string {
 	encoded, _ := json.Marshal(value)

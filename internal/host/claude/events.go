@@ -3,10 +3,15 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"yomp/internal/confine"
 	"yomp/internal/host"
 	"yomp/internal/model"
 )
@@ -16,11 +21,13 @@ import (
 type run struct {
 	launch   host.Launch
 	settings settings
+	box      *confine.Box // nil unless yomp confines it
 	log      *transcripts
 
 	message  string
 	apiError string // the kind of the last failed request
 	resetAt  time.Time
+	window   *host.Window
 	failure  *host.Failure
 	finished bool // whether a result has come since the agent last did anything
 
@@ -36,10 +43,7 @@ type event struct {
 	Parent  string `json:"parent_tool_use_id"`
 	Error   string
 
-	Limit struct {
-		Status   string
-		ResetsAt int64
-	} `json:"rate_limit_info"`
+	Limit limit `json:"rate_limit_info"`
 
 	Result   string
 	Errors   []string
@@ -51,6 +55,29 @@ type event struct {
 		InputTokens, CacheReadInputTokens, CacheCreationInputTokens, OutputTokens int64
 		CostUSD                                                                   float64
 	} `json:"model_usage_since_last_result"`
+}
+
+// limit is the state of a subscription. Its own figures are those of the window
+// that matters most.
+type limit struct {
+	window
+	Status         string
+	UnifiedWindows map[string]window
+}
+
+type window struct {
+	Utilization *float64 // from 0 to 1
+	ResetsAt    int64
+}
+
+func (l limit) fullest() *host.Window {
+	var windows []host.Window
+	for _, w := range append(slices.Collect(maps.Values(l.UnifiedWindows)), l.window) {
+		if w.Utilization != nil {
+			windows = append(windows, host.WindowUntil(math.Round(*w.Utilization*1e4)/100, w.ResetsAt))
+		}
+	}
+	return host.Fullest(windows)
 }
 
 type block struct {
@@ -74,8 +101,11 @@ func (r *run) Decode(line []byte) host.Event {
 		return host.Event{Thread: e.Thread}
 	case e.Type == "system" && e.Subtype == "api_retry":
 		return host.Event{Activity: "retrying a model request"}
-	case e.Type == "rate_limit_event" && e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0:
-		r.resetAt = time.Unix(e.Limit.ResetsAt, 0)
+	case e.Type == "rate_limit_event":
+		r.window = cmp.Or(e.Limit.fullest(), r.window)
+		if e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
+			r.resetAt = time.Unix(e.Limit.ResetsAt, 0)
+		}
 	case e.Type == "assistant":
 		return host.Event{Activity: host.Activity(r.hear(e))}
 	case e.Type == "result":
@@ -117,7 +147,9 @@ func (b block) activity() string {
 
 func (r *run) finish(e event) {
 	r.finished, r.failure = true, nil
-	if e.IsError {
+	if e.Subtype == "error_max_budget_usd" {
+		r.failure = &host.Failure{Class: host.Stopped, Message: fmt.Sprintf("Claude Code stopped at its budget of $%s.", dollars(r.launch.MaxUSD))}
+	} else if e.IsError {
 		r.failure = &host.Failure{Class: r.classify(e), Message: cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype)}
 		if r.failure.Class == host.UsageLimit {
 			r.failure.ResetAt = r.resetAt
@@ -158,6 +190,9 @@ func (r *run) Usage() model.Usage {
 	}
 	return model.Usage{Tokens: new(r.tokens), USD: r.usd}
 }
+
+// Window implements host.Dialect.
+func (r *run) Window() *host.Window { return r.window }
 
 // Outcome implements host.Dialect.
 func (r *run) Outcome() (string, *host.Failure, bool) { return r.message, r.failure, r.finished }

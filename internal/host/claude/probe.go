@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
+	"yomp/internal/confine"
 	"yomp/internal/host"
 	"yomp/internal/model"
 	"yomp/internal/proc"
@@ -26,18 +28,26 @@ func (Host) Probe(ctx context.Context, env []string) (host.Info, error) {
 		return host.Info{}, model.Errorf(model.Unavailable, "Claude Code is not logged in.").
 			Then("Run `claude auth login`, or set ANTHROPIC_API_KEY to pay by the token.")
 	}
+	billing := status.billing(env)
 	info := host.Info{
 		Program: version,
-		Billing: status.billing(env),
+		Billing: billing,
+		Windows: strings.HasPrefix(billing, subscription),
 		Sandbox: "Claude Code's own: commands can write only the worktree, caches and temporary files",
 		Priced:  true,
 	}
 	if proc.Getenv(env, "ANTHROPIC_BASE_URL") != "" {
 		info.Billing += "; requests go to the server in ANTHROPIC_BASE_URL"
 	}
-	if err := trySandbox(ctx, env); err != nil {
-		info.Sandbox = fmt.Sprintf("none, so commands run with your rights: %v", err)
+	guard, why := chooseGuard(ctx, env)
+	switch guard {
+	case boxed:
+		info.Sandbox = fmt.Sprintf("yomp's, with %s: Claude Code can write only the worktree, caches, temporary files and its own folders, "+
+			"and the network is open. Its own sandbox is not used: %v", confine.Mechanism(), why)
+	case unguarded:
+		info.Sandbox = fmt.Sprintf("none, so commands run with your rights: %v", why)
 	}
+	info.Confined = guard != unguarded
 	return info, nil
 }
 
@@ -45,6 +55,8 @@ type login struct {
 	LoggedIn                              bool
 	AuthMethod, APIProvider, APIKeySource string
 }
+
+const subscription = "your Claude subscription"
 
 // billing follows the order in which Claude Code chooses its credentials.
 func (l login) billing(env []string) string {
@@ -58,9 +70,9 @@ func (l login) billing(env []string) string {
 	case l.APIKeySource != "":
 		return "the Anthropic API, paid by the token, with the key from Claude Code's " + l.APIKeySource
 	case proc.Getenv(env, "CLAUDE_CODE_OAUTH_TOKEN") != "":
-		return "your Claude subscription, because CLAUDE_CODE_OAUTH_TOKEN is set"
+		return subscription + ", because CLAUDE_CODE_OAUTH_TOKEN is set"
 	case l.AuthMethod == "claude.ai":
-		return "your Claude subscription, from Claude Code's login"
+		return subscription + ", from Claude Code's login"
 	}
 	return fmt.Sprintf("the account from Claude Code's login (%s)", l.AuthMethod)
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"yomp/internal/confine"
 	"yomp/internal/host"
 	"yomp/internal/proc"
 )
@@ -37,13 +39,32 @@ type sandbox struct {
 	} `json:"network"`
 }
 
-func settingsFor(ctx context.Context, launch host.Launch) (s settings) {
+// guard is what keeps the agent's commands in their worktree.
+type guard int
+
+const (
+	unguarded guard = iota
+	sandboxed       // by Claude Code itself
+	boxed           // by yomp
+)
+
+// chooseGuard also says why Claude Code's own sandbox is not the choice.
+func chooseGuard(ctx context.Context, env []string) (guard, error) {
+	switch err := trySandbox(ctx, env); {
+	case err == nil:
+		return sandboxed, nil
+	case confine.Mechanism() != "":
+		return boxed, err
+	default:
+		return unguarded, err
+	}
+}
+
+func settingsFor(launch host.Launch, g guard, gitFolder string) (s settings) {
 	allow := []string{"mcp__yomp", "Read"}
 	// These would leave the worktree or outlive the launch.
 	deny := []string{"EnterWorktree", "CronCreate", "ScheduleWakeup", "RemoteTrigger"}
-	sandboxed := trySandbox(ctx, launch.Env) == nil
-	if sandboxed {
-		gitFolder := commonGitFolder(ctx, launch)
+	if g == sandboxed {
 		s.Sandbox = sandboxFor(launch, gitFolder)
 		if gitFolder != "" {
 			deny = append(deny, localRefusals(filepath.Dir(gitFolder))...)
@@ -52,7 +73,7 @@ func settingsFor(ctx context.Context, launch host.Launch) (s settings) {
 	if launch.ReadOnly {
 		deny = append(deny, "Edit", "Write", "NotebookEdit")
 	}
-	if launch.ReadOnly && !sandboxed {
+	if launch.ReadOnly && g == unguarded {
 		deny = append(deny, "Bash", "PowerShell", "Monitor") // nothing would keep a command from writing
 	} else {
 		allow = append(allow, "Bash", "PowerShell")
@@ -79,9 +100,12 @@ func sandboxFor(launch host.Launch, gitFolder string) sandbox {
 		s.Filesystem.DenyWrite = []string{launch.Dir}
 	}
 	// Left alone, the sandbox opens the whole git folder, with every branch and yomp's store.
-	inGitFolder := func(folder string) bool { return strings.HasPrefix(folder+"/", gitFolder+"/") }
-	if gitFolder != "" && !inGitFolder(launch.Dir) && !slices.ContainsFunc(launch.Writable, inGitFolder) {
-		s.Filesystem.DenyWrite = append(s.Filesystem.DenyWrite, gitFolder)
+	for _, path := range append(slices.Clip(launch.Protected), gitFolder) {
+		// A refusal would also cover what is writable inside it, and leave a mount point if it is missing.
+		inside := func(folder string) bool { return strings.HasPrefix(folder+"/", path+"/") }
+		if _, err := os.Stat(path); err == nil && !inside(launch.Dir) && !slices.ContainsFunc(launch.Writable, inside) {
+			s.Filesystem.DenyWrite = append(s.Filesystem.DenyWrite, path)
+		}
 	}
 	if launch.Network {
 		s.Network.AllowedDomains, s.Network.AllowLocalBinding = []string{"*"}, true

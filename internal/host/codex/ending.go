@@ -14,7 +14,7 @@ import (
 type ending struct {
 	usage.Rollout
 	cause   json.RawMessage // a name, or an object that maps a name to an HTTP status
-	windows [2]window
+	windows []host.Window
 }
 
 // window is one of a subscription's limits.
@@ -29,7 +29,7 @@ func (e *ending) Parse(line []byte) (usage.Record, bool) {
 		var row struct {
 			Payload struct {
 				Type   string
-				Limits struct{ Primary, Secondary window } `json:"rate_limits"`
+				Limits struct{ Primary, Secondary *window } `json:"rate_limits"`
 				Error  struct {
 					Cause json.RawMessage `json:"codex_error_info"`
 				}
@@ -40,19 +40,29 @@ func (e *ending) Parse(line []byte) (usage.Record, bool) {
 		case "task_complete":
 			e.cause = p.Error.Cause
 		case "token_count":
-			e.windows = [2]window{p.Limits.Primary, p.Limits.Secondary}
+			e.windows = nil
+			for _, w := range []*window{p.Limits.Primary, p.Limits.Secondary} {
+				if w != nil {
+					e.windows = append(e.windows, host.WindowUntil(w.UsedPercent, w.ResetsAt))
+				}
+			}
 		}
 	}
 	return e.Rollout.Parse(line)
 }
 
-func (e *ending) classify() (host.Class, time.Time) {
+// classify is told whether Codex tried the request again, which is all that sets
+// a cut stream apart from a request that was refused for good.
+func (e *ending) classify(retried bool) (host.Class, time.Time) {
 	var name string
 	var details map[string]struct {
 		Status int `json:"http_status_code"`
 	}
 	_ = json.Unmarshal(e.cause, &name)
 	_ = json.Unmarshal(e.cause, &details)
+	if name == "other" && retried {
+		return host.Overloaded, time.Time{}
+	}
 	switch name {
 	case "usage_limit_exceeded":
 		return host.UsageLimit, e.resetAt()
@@ -72,8 +82,8 @@ func (e *ending) classify() (host.Class, time.Time) {
 // resetAt is when every spent window will have opened again.
 func (e *ending) resetAt() (latest time.Time) {
 	for _, w := range e.windows {
-		if at := time.Unix(w.ResetsAt, 0); w.UsedPercent >= 100 && w.ResetsAt > 0 && at.After(latest) {
-			latest = at
+		if w.UsedPercent >= 100 && w.ResetAt.After(latest) {
+			latest = w.ResetAt
 		}
 	}
 	return latest

@@ -16,6 +16,7 @@ type run struct {
 	message  string
 	failure  *host.Failure
 	finished bool
+	errors   int // since the agent last did anything: one for each retry, and one for giving up
 }
 
 type item struct {
@@ -39,11 +40,15 @@ func (r *run) Decode(line []byte) host.Event {
 		}
 		return host.Event{Thread: event.Thread}
 	case "item.started", "item.completed":
+		if event.Item.Type != "error" {
+			r.errors = 0
+		}
 		if event.Item.Type == "agent_message" {
 			r.message = event.Item.Text
 		}
 		return host.Event{Activity: host.Activity(event.Item.activity())}
 	case "error": // may be only a retry
+		r.errors++
 		return host.Event{Activity: host.Activity(event.Message)}
 	case "turn.completed":
 		r.finished, r.failure = true, nil
@@ -105,10 +110,13 @@ func (i item) activity() string {
 // includes earlier launches, leaves out subagents, and is absent on failure.
 func (r *run) Usage() model.Usage { return model.Usage{Tokens: r.log.total()} }
 
+// Window implements host.Dialect.
+func (r *run) Window() *host.Window { return host.Fullest(r.log.main.windows) }
+
 // Outcome implements host.Dialect.
 func (r *run) Outcome() (string, *host.Failure, bool) {
 	if r.failure != nil {
-		r.failure.Class, r.failure.ResetAt = r.log.main.classify()
+		r.failure.Class, r.failure.ResetAt = r.log.main.classify(r.errors > 1)
 	}
 	return r.message, r.failure, r.finished
 }

@@ -36,9 +36,11 @@ func (Host) Probe(ctx context.Context, env []string) (host.Info, error) {
 		}
 	}
 	return host.Info{
-		Program: version,
-		Billing: billing,
-		Sandbox: "Codex's own: commands can write only the worktree, caches and temporary files",
+		Program:  version,
+		Billing:  billing,
+		Sandbox:  "Codex's own: commands can write only the worktree, caches and temporary files",
+		Confined: true,
+		Windows:  billing == subscription,
 	}, nil
 }
 
@@ -99,6 +101,8 @@ func readSetup(ctx context.Context, env []string) (s setup, err error) {
 	return s, err
 }
 
+const subscription = "your ChatGPT subscription, from Codex's login"
+
 // billing follows the order in which `codex exec` chooses its credentials.
 func (s setup) billing(env []string) (string, error) {
 	provider := s.Config.Provider
@@ -116,7 +120,7 @@ func (s setup) billing(env []string) (string, error) {
 		return "", model.Errorf(model.Unavailable, "Codex is not logged in.").
 			Then("Run `codex login`, or set CODEX_API_KEY to pay by the token.")
 	case s.Account.Type == "chatgpt":
-		return "your ChatGPT subscription, from Codex's login", nil
+		return subscription, nil
 	case s.Account.Type == "apiKey":
 		return "the OpenAI API, paid by the token, with the key saved by Codex's login", nil
 	}

@@ -31,7 +31,7 @@ func (r *rollouts) skip() {
 	if r.thread != "" {
 		r.discover()
 		r.follower.Skip()
-		r.main.cause = nil
+		r.main.cause, r.main.windows = nil, nil
 	}
 }
 

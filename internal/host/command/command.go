@@ -37,6 +37,8 @@ func (h Host) Run(ctx context.Context, launch host.Launch, observe func(host.Eve
 		result.Failure = &host.Failure{Class: host.Stopped, Message: "The agent command was stopped."}
 	case err != nil:
 		result.Failure = &host.Failure{Class: host.NotStarted, Message: fmt.Sprintf("The agent command could not start: %v.", err)}
+	case out.failure != nil:
+		result.Failure = out.failure
 	case code == 126 || code == 127: // the shell could not run, or could not find, the program
 		result.Failure = &host.Failure{Class: host.NotStarted, Message: ending}
 	case code != 0:

@@ -1,9 +1,7 @@
 package command
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
 	"sync"
 
@@ -17,9 +15,10 @@ type output struct {
 	mu       sync.Mutex
 	log      io.Writer
 	observe  func(host.Event)
-	tail     *proc.Tail // without the usage lines
+	tail     *proc.Tail // without the typed lines
 	activity string
 	usage    model.Usage
+	failure  *host.Failure // the last that was reported
 }
 
 func newOutput(log io.Writer, observe func(host.Event)) *output {
@@ -50,13 +49,25 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (o *output) line(line []byte) {
-	if spend, ok := parseSpend(line); ok {
-		o.usage = spend.addTo(o.usage)
+	if r, ok := parseReport(line); ok {
+		o.take(r)
 		return
 	}
 	_, _ = o.tail.Write(line)
 	_, _ = o.tail.Write([]byte{'\n'})
 	o.activity = cmp.Or(host.Activity(string(line)), o.activity)
+}
+
+func (o *output) take(r report) {
+	if r.Spend != nil {
+		o.usage = r.Spend.addTo(o.usage)
+	}
+	if r.Window != nil {
+		o.observe(host.Event{Window: &host.Window{UsedPercent: *r.Window.UsedPercent, ResetAt: r.Window.ResetAt}})
+	}
+	if r.Failure != nil {
+		o.failure = r.Failure.typed()
+	}
 }
 
 // spend is the body of a yomp_usage line.
@@ -68,23 +79,16 @@ type spend struct {
 	USD        *float64 `json:"usd"`
 }
 
-// parseSpend refuses negative numbers, which would refund a limit, and numbers
-// so large that a total could overflow into one.
-func parseSpend(line []byte) (spend, bool) {
+// valid refuses negative numbers, which would refund a limit, and numbers so
+// large that a total could overflow into one.
+func (s spend) valid() bool {
 	const largest = 1e12
-	var report struct {
-		Spend *spend `json:"yomp_usage"`
-	}
-	if !bytes.Contains(line, []byte(`"yomp_usage"`)) || json.Unmarshal(line, &report) != nil || report.Spend == nil {
-		return spend{}, false
-	}
-	s := *report.Spend
 	for _, count := range []*int64{s.Input, s.CacheRead, s.CacheWrite, s.Output} {
 		if orZero(count) < 0 || orZero(count) > largest {
-			return spend{}, false
+			return false
 		}
 	}
-	return s, orZero(s.USD) >= 0 && orZero(s.USD) <= largest
+	return orZero(s.USD) >= 0 && orZero(s.USD) <= largest
 }
 
 // addTo leaves unknown what the line does not mention.

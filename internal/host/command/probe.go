@@ -24,6 +24,7 @@ func (h Host) Probe(_ context.Context, env []string) (host.Info, error) {
 		Billing: "whatever the command uses; yomp counts the yomp_usage lines that it prints",
 		Sandbox: "none: the command runs with your rights",
 		Priced:  true,
+		Windows: true,
 	}
 	if strings.TrimSpace(h.Line) != "" && proc.Shell(h.Line)[1] != "-c" {
 		return info, nil // cmd has a syntax of its own

@@ -57,6 +57,14 @@ func (messages) answer(w http.ResponseWriter, id int, reply Reply, tokens model.
 	send(w, "message_stop", "")
 }
 
+func (messages) report(header http.Header, nth int, w window) {
+	const prefix = "Anthropic-Ratelimit-Unified-"
+	name := []string{"5h", "7d"}[nth]
+	header.Set(prefix+"Status", "allowed")
+	header.Set(prefix+name+"-Utilization", fmt.Sprint(w.usedPercent/100))
+	header.Set(prefix+name+"-Reset", fmt.Sprint(w.resetAt.Unix()))
+}
+
 func (messages) refuse(w http.ResponseWriter, reply Reply) {
 	errorType, message := "api_error", "scripted failure"
 	switch reply.kind {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"yomp/internal/model"
@@ -55,14 +54,19 @@ func (responses) answer(w http.ResponseWriter, id int, reply Reply, tokens model
 		fmt.Sprint("resp_", id), tokens.Total()-tokens.Output, tokens.CacheRead, tokens.CacheWrite, tokens.Output, tokens.Total())
 }
 
-func (responses) refuse(w http.ResponseWriter, reply Reply) {
+func (responses) report(header http.Header, nth int, w window) {
+	prefix := []string{"X-Codex-Primary-", "X-Codex-Secondary-"}[nth]
+	header.Set(prefix+"Used-Percent", fmt.Sprint(w.usedPercent))
+	header.Set(prefix+"Window-Minutes", []string{"300", "10080"}[nth])
+	header.Set(prefix+"Reset-At", fmt.Sprint(w.resetAt.Unix()))
+}
+
+func (d responses) refuse(w http.ResponseWriter, reply Reply) {
 	switch reply.kind {
 	case contextFull:
 		send(w, "response.failed", `"response":{"error":{"code":"context_length_exceeded","message":"scripted failure"}}`)
 	case usageLimit:
-		w.Header().Set("X-Codex-Primary-Used-Percent", "100")
-		w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
-		w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(reply.resetAt.Unix(), 10))
+		d.report(w.Header(), 0, window{100, reply.resetAt})
 		sendError(w, reply.status, fill(`{"error":{"type":"usage_limit_reached","resets_at":%s}}`, reply.resetAt.Unix()))
 	default:
 		sendError(w, reply.status, fill(`{"error":{"message":"scripted failure"}}`))

@@ -5,6 +5,7 @@ package scripted
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -30,6 +31,20 @@ type Reply struct {
 	args    json.RawMessage
 	status  int
 	resetAt time.Time
+	windows []window
+}
+
+// window is the state of one of a subscription's limits.
+type window struct {
+	usedPercent float64
+	resetAt     time.Time
+}
+
+// WithWindow makes an answer report the subscription's five-hour window and, if
+// it is called again, the weekly one.
+func (r Reply) WithWindow(usedPercent float64, resetAt time.Time) Reply {
+	r.windows = append(slices.Clip(r.windows), window{usedPercent, resetAt})
+	return r
 }
 
 type kind int
@@ -43,6 +58,7 @@ const (
 	usageLimit
 	contextFull
 	hang
+	cut
 )
 
 // Say ends the launch with a message.
@@ -78,6 +94,9 @@ func ContextFull() Reply { return Reply{kind: contextFull, status: http.StatusBa
 
 // Hang gives no answer until the host goes away or the test ends.
 func Hang() Reply { return Reply{kind: hang} }
+
+// Cut begins an answer and drops the connection.
+func Cut() Reply { return Reply{kind: cut} }
 
 func encode(value any) json.RawMessage {
 	data, err := json.Marshal(value)

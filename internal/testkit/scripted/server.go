@@ -29,6 +29,7 @@ type dialect interface {
 	parse(body []byte) (Request, error)
 	answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens)
 	refuse(w http.ResponseWriter, reply Reply)
+	report(header http.Header, nth int, w window)
 }
 
 // Start serves a script. The script may block, and is called concurrently when
@@ -77,9 +78,16 @@ func (s *Server) handler(d dialect) http.HandlerFunc {
 			case <-r.Context().Done():
 			case <-s.t.Context().Done():
 			}
+		case reply.kind == cut:
+			send(w, "ping", "")
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
 		case reply.status != 0:
 			d.refuse(w, reply)
 		case r.Context().Err() == nil:
+			for i, window := range reply.windows {
+				d.report(w.Header(), i, window)
+			}
 			d.answer(w, id, reply, s.charge(id))
 		}
 	}

@@ -1,0 +1,122 @@
+package host_test
+
+import (
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"yomp/internal/confine"
+	"yomp/internal/host"
+	"yomp/internal/proc"
+	"yomp/internal/testkit"
+	"yomp/internal/testkit/scripted"
+)
+
+// newBoxedRig is Claude Code with no bwrap on its PATH, and a store in the repository.
+func newBoxedRig(t *testing.T) *rig {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can lack the sandbox")
+	}
+	if confine.Mechanism() == "" {
+		testkit.Missing(t, "this kernel has no Landlock")
+	}
+	t.Parallel()
+	r := newRig(t, "claude")
+	bin := t.TempDir()
+	for _, program := range strings.Fields("claude node git sh bash env cat find mkdir sleep sort touch") {
+		path, err := proc.LookPath(program, r.launch.Env)
+		if err == nil {
+			err = os.Symlink(path, filepath.Join(bin, program))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.launch.Env = append(r.launch.Env, "PATH="+bin, "YOMP_DATABASE_URL="+r.root+"/repo/.git/store")
+	// The rig lies in a temporary folder, which would be open.
+	r.launch.Protected = []string{r.root}
+	return r
+}
+
+func TestClaudeWithoutItsSandboxIsConfined(t *testing.T) {
+	r := newBoxedRig(t)
+	info, err := hosts[r.name].Probe(r.Context(), r.launch.Env)
+	if err != nil || !info.Confined || !strings.Contains(info.Sandbox, "Landlock") || !strings.Contains(info.Sandbox, "bubblewrap") {
+		r.Errorf("%+v, %v", info, err)
+	}
+	// Only Claude Code's own folders are open in a real home.
+	r.launch.Protected = append(r.launch.Protected, proc.Getenv(r.launch.Env, "HOME"))
+	write := scripted.Shell(`touch a ../cache/b ../repo/c ~/d; git branch e; echo shell > ../repo/.git/store; echo "tried <$YOMP_DATABASE_URL>"`)
+
+	r.launch.ReadOnly = true
+	r.run(scripted.Tool("note", map[string]string{"text": "verdict"}), write, r.edit("f"))
+	r.expectOutput(1, "verdict in t7")
+	r.expectOutput(2, "tried <>")
+	r.expect("read-only", r.files(), "")
+	r.expect("the store", r.sh("cat repo/.git/store"), "verdict")
+
+	r.launch.ReadOnly, r.launch.Writable = false, []string{filepath.Join(r.root, "cache")}
+	first := r.run(scripted.Tool("note", map[string]string{"text": "work"}), write, r.edit("f"), r.edit("../repo/g"))
+	r.expect("failure", first.Failure, (*host.Failure)(nil))
+	r.expect("files", r.files(), "./cache/b ./worktree/a ./worktree/f")
+	r.expect("the store, branches and home", r.sh("cat repo/.git/store; git -C repo branch --list e; find ~ -name d"), "work")
+
+	r.launch.Thread, r.launch.Brief = first.Thread, "Go on."
+	spent := func(e host.Event) bool { return e.Usage != nil && e.Usage.Tokens.Total() > 0 }
+	second := r.runUntil(spent, scripted.Shell("sleep 600"))
+	r.expectClass(second, host.Stopped)
+	r.expect("resumed", []any{second.Thread, r.asked[0].Resumed}, []any{first.Thread, true})
+}
+
+func TestClaudeWithABrokenSandboxIsConfined(t *testing.T) {
+	r := newBoxedRig(t)
+	bin := proc.Getenv(r.launch.Env, "PATH")
+	for _, program := range []string{"bwrap", "socat"} {
+		if err := os.WriteFile(filepath.Join(bin, program), []byte("#!/bin/sh\necho no namespaces >&2; exit 1"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if info, err := hosts[r.name].Probe(r.Context(), r.launch.Env); err != nil || !info.Confined || !strings.Contains(info.Sandbox, "no namespaces") {
+		r.Errorf("%+v, %v", info, err)
+	}
+}
+
+func TestClaudesSandboxKeepsProtectedPaths(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.sh("mkdir cache/kept")
+	r.launch.Writable, r.launch.Protected = []string{r.root + "/cache"}, []string{r.root + "/cache/kept", r.root + "/cache/missing", r.root + "/repo"}
+	r.run(scripted.Shell("touch a ../cache/b ../cache/kept/c"))
+	r.expect("files", r.files(), "./cache/b ./cache/kept ./worktree/a")
+}
+
+func TestRelayServesOnlyItsOwnLaunch(t *testing.T) {
+	launch, stop, err := host.RelayTools(t.Context(), host.Launch{Tools: host.Tools{Command: "cat"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, env := range map[string][]string{"hello": launch.Env, "": append(slices.Clip(launch.Env), "YOMP_RELAY_KEY="+strings.Repeat("A", 26))} {
+		var out strings.Builder
+		relay := proc.Command{Args: append([]string{launch.Tools.Command}, launch.Tools.Args...), Env: env, Stdin: strings.NewReader("hello"), Stdout: &out}
+		if _, err := proc.Run(t.Context(), relay); err != nil || out.String() != want {
+			t.Errorf("got %q, %v, want %q", &out, err, want)
+		}
+	}
+
+	socket := launch.Tools.Args[1]
+	silent, err := net.Dial("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	stop()
+	_, _ = io.ReadAll(silent) // returns only if stop hung up
+	if _, err := os.Stat(socket); !os.IsNotExist(err) {
+		t.Errorf("the socket is left: %v", err)
+	}
+}
