@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 // cleanPath has yomp, git and the system's tools, and so none of the user's coding agents.
 func cleanPath(t testing.TB) string {
 	dir := t.TempDir()
-	for _, program := range []string{"yomp", "git", "sh", "cat", "chmod", "cp", "cut", "grep", "head", "ln", "ls", "mkdir", "mv", "rm", "sed", "seq", "sleep", "touch", "tr", "wc"} {
+	for _, program := range []string{"yomp", "git", "sh", "basename", "uname", "cat", "chmod", "cp", "cut", "grep", "head", "ln", "ls", "mkdir", "mv", "rm", "sed", "seq", "sleep", "touch", "tr", "wc"} {
 		path, err := exec.LookPath(program)
 		if err != nil {
 			testkit.Missing(t, "%s is not installed", program)

@@ -16,6 +16,8 @@ type Worktree struct {
 	Tools     bool // the agent has yomp's MCP tools, not its command line
 	Pins      []string
 	Conflicts []string
+	Ignored   []string           // new files that git leaves out
+	Elsewhere []string           // where related work is kept that the folder lacks
 	Setup     *model.CheckResult // if set-up failed
 	Diff      string             // for a review
 }
@@ -137,6 +139,12 @@ func (w *writer) terms() {
 	}
 	if len(w.Conflicts) > 0 {
 		w.line("Other work has landed and conflicts with yours. Resolve the conflicts in: %s", model.List(w.Conflicts, 50))
+	}
+	if len(w.Ignored) > 0 {
+		w.line("git ignores these, so the check does not see them: %s", model.List(w.Ignored, 10))
+	}
+	for _, pointer := range w.Elsewhere {
+		w.line("%s", pointer)
 	}
 	if w.Setup != nil {
 		w.failure("Set-up failed in this folder", w.Setup)

@@ -103,7 +103,7 @@ func (d *display) end() {
 	}
 	d.tick.Stop()
 	if d.terminal != nil {
-		fmt.Fprint(d.out, "\r"+d.fit("")+"\r")
+		fmt.Fprint(d.out, "\r\x1b[J")
 	}
 	d.live, d.tick = "", nil
 }

@@ -72,7 +72,9 @@ func render(result op.Result) string {
 		p.line("Turn %s: %s. %s", value.TurnID, joined(string(value.Outcome), string(value.Proof)), value.Reason)
 		result.Replayed = result.Replayed || value.Replayed
 	case *kernel.Status:
-		p.status(value)
+		if p.status(value); value.Goal.Landed != "" {
+			p.row("Branch", value.Goal.Branch)
+		}
 	case *runner.Result:
 		p.line("")
 		p.status(&value.Status)

@@ -60,7 +60,15 @@ func (b *Board) parent(wanted bool) (*model.Todo, error) {
 	case b.Turn == nil || b.Turn.Kind != model.Work:
 		return nil, model.Errorf(model.Invalid, "Only a Turn on a work Todo can add a child.").Then("Give that Turn's id, or leave out child.")
 	}
-	return b.Todo(b.Turn.TodoID), nil
+	// Splitting counts as progress, so it must not go on for ever.
+	const deepest = 4
+	parent := b.Todo(b.Turn.TodoID)
+	for depth, above := 0, parent; above.ParentID != ""; above = b.Todo(above.ParentID) {
+		if depth++; depth == deepest {
+			return nil, model.Errorf(model.Blocked, "Todo %s is already %d splits deep.", parent.ID, deepest).Then("Do it as it is, over several Turns if need be.")
+		}
+	}
+	return parent, nil
 }
 
 func (b *Board) addOne(draft Draft, parent *model.Todo) (Added, error) {

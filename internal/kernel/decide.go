@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"yomp/internal/model"
@@ -80,12 +81,14 @@ func inQueueOrder(a, b *model.Todo) int {
 	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Seq, b.Seq))
 }
 
-// firstReady reads ever larger pages, since the first Todo nearly always fits.
+// firstReady reads ever larger pages, since the first Todo nearly always fits. The
+// index itself skips those with the same scopes as the last one that did not.
 func (b *Board) firstReady(assignee string, rank model.Rank, fits func(*model.Todo) bool) *model.Todo {
 	var seq int64
+	skip := []byte("none")
 	for size := 1; ; size = min(size*8, 4096) {
-		page := b.todos(`WHERE goal_id = $1 AND status = 'open' AND assignee = $2 AND (rank, seq) > ($3, $4) ORDER BY rank, seq LIMIT $5`,
-			b.Goal.ID, assignee, rank, seq, size)
+		page := b.todos(`WHERE goal_id = $1 AND status = 'open' AND assignee = $2 AND (rank, seq) > ($3, $4) AND write_scopes <> $5 ORDER BY rank, seq LIMIT $6`,
+			b.Goal.ID, assignee, rank, seq, string(skip), size)
 		if i := slices.IndexFunc(page, fits); i >= 0 {
 			return page[i]
 		}
@@ -93,6 +96,7 @@ func (b *Board) firstReady(assignee string, rank model.Rank, fits func(*model.To
 			return nil
 		}
 		rank, seq = page[size-1].Rank, page[size-1].Seq
+		skip, _ = json.Marshal(page[size-1].WriteScopes)
 	}
 }
 

@@ -163,7 +163,7 @@ func extend(streak int, again bool) int {
 
 // Complete marks an accepted Todo done, and the Goal too if it was the last.
 func (b *Board) Complete(todo *model.Todo, s Settlement) {
-	todo.Proof, todo.Commit = s.Proof, s.Landed
+	todo.Proof, todo.Commit, b.Goal.Landed = s.Proof, s.Landed, cmp.Or(s.Landed, b.Goal.Landed)
 	b.finish(todo, model.Done, string(s.Proof)+": "+cmp.Or(s.Report.Note, s.Reason))
 	b.conclude(s.GoalCheck)
 }
@@ -171,6 +171,9 @@ func (b *Board) Complete(todo *model.Todo, s Settlement) {
 // Close is the owner's word that a Todo is done, once its check has passed.
 func (b *Board) Close(todo *model.Todo, s Settlement) {
 	s.Proof, s.Reason = model.Claimed, "The owner closed it."
+	if b.Goal.Landed != "" && !todo.Attempt.Repair {
+		s.GoalCheck = nil // it ran in the owner's files, and the Goal's work is on its branch
+	}
 	b.Complete(todo, s)
 }
 

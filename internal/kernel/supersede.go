@@ -47,8 +47,16 @@ func supersedeTodo(tx *store.Tx, by model.Actor, in supersedeInput) (Succession,
 		return Succession{}, err
 	}
 	b.revise(successor)
+	own := b.Turn != nil && b.Turn.TodoID == old.ID
 	old.Successor = successor.ID
 	b.finish(old, model.Superseded, "by "+successor.ID)
+	if own {
+		// Rewording is no progress, or an agent could do it for ever.
+		successor = b.Todo(successor.ID)
+		b.Goal.Streak.Idle++
+		b.brake(successor, b.Turn)
+		b.save(successor)
+	}
 	return Succession{b.Explain(b.Todo(successor.ID), shortList), old.ID}, nil
 }
 
@@ -96,6 +104,9 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 		successor.WriteScopes = old.WriteScopes
 	}
 	successor.Assignee, successor.NotBefore = cmp.Or(successor.Assignee, old.Assignee), cmp.Or(successor.NotBefore, old.NotBefore)
+	if successor.Attempt.Predecessor = old.Attempt.Predecessor; old.Attempt.Base != nil {
+		successor.Attempt.Predecessor = old.ID
+	}
 	if successor.ParentID == "" && successor.ID != old.ParentID {
 		successor.ParentID = old.ParentID
 	}

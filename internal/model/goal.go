@@ -19,7 +19,8 @@ type Goal struct {
 	Status       GoalStatus `json:"status" db:"status"`
 	Reason       string     `json:"reason,omitempty" db:"reason"` // why it was stopped
 	Branch       string     `json:"branch" db:"branch"`
-	Base         string     `json:"base_commit,omitempty" db:"base_commit"` // where the branch started
+	Base         string     `json:"base_commit,omitempty" db:"base_commit"`     // where the branch started
+	Landed       string     `json:"landed_commit,omitempty" db:"landed_commit"` // the latest
 	Check        string     `json:"check" db:"check_command"`
 	CheckBy      Source     `json:"check_by,omitempty" db:"check_by"` // set with no Check when the owner wants none
 	CheckTimeout Duration   `json:"check_timeout" db:"check_timeout"`

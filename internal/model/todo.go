@@ -155,6 +155,7 @@ type Attempt struct {
 	Host         string       `json:"host,omitempty"`             // whose thread it is
 	Split        bool         `json:"split,omitempty"`            // it has children
 	Repair       bool         `json:"repair,omitempty"`           // it exists only to make the Goal's check pass
+	Predecessor  string       `json:"predecessor,omitempty"`      // the latest Todo that it succeeds and that had Turns
 	Subject      string       `json:"subject,omitempty"`          // the Todo under review
 	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
 }
@@ -170,9 +171,10 @@ type Baseline struct {
 // Submission is work that a host has returned. It is judged, again if need be,
 // without another launch.
 type Submission struct {
-	Commit   string `json:"commit"`
-	Tree     string `json:"tree"`
-	Report   Report `json:"report"`
-	Crash    string `json:"crash,omitempty"`    // how the host ended, if abnormally
-	Accepted Proof  `json:"accepted,omitempty"` // by a review or by the owner
+	Commit     string `json:"commit"`
+	Tree       string `json:"tree"`
+	Report     Report `json:"report"`
+	Crash      string `json:"crash,omitempty"`      // how the host ended, if abnormally
+	Unlandable string `json:"unlandable,omitempty"` // why some of the work is missing from Commit
+	Accepted   Proof  `json:"accepted,omitempty"`   // by a review or by the owner
 }

@@ -12,10 +12,11 @@ type Evidence struct {
 	Attached bool // the agent works in its own tree, so there is no review and no landing
 	Reviews  bool // the owner left reviews on
 
-	Report    model.Report
-	Crash     string   // how the host ended, if abnormally
-	Waits     bool     // the Todo has a Gate or children open
-	Conflicts []string // files that do not merge with the Goal's branch
+	Report     model.Report
+	Crash      string   // how the host ended, if abnormally
+	Waits      bool     // the Todo has a Gate or children open
+	Unlandable string   // why some of the work cannot land
+	Conflicts  []string // files that do not merge with the Goal's branch
 
 	Empty    bool     // the diff changes nothing
 	Pinned   []string // pinned things that it changes without approval
@@ -50,6 +51,8 @@ func Judge(e Evidence) Ruling {
 	switch {
 	case len(e.Conflicts) > 0:
 		return e.keep(model.Refused, "The work conflicts with the Goal's branch in "+model.List(e.Conflicts, 20)+".")
+	case e.Unlandable != "":
+		return e.keep(model.Refused, e.Unlandable)
 	case e.Waits:
 		return e.keep(cmp.Or(holdsBack(e.Report), model.Stuck), "The Todo waits on a Gate or on other Todos.")
 	case holdsBack(e.Report) != "":

@@ -19,7 +19,6 @@ type plan struct {
 	goal     *model.Goal
 	meters   []model.Meter
 	notice   string
-	restored string
 	host     host.Info
 	tip      git.Commit
 	base     string
@@ -50,7 +49,6 @@ func (r *runner) announce(p plan) error {
 	if r.folder != "." && p.check != nil {
 		row("", "checks run at the root of the repository, not in "+r.folder)
 	}
-	row("Note", p.restored)
 	row("Pinned", model.List(p.pins, 20))
 	var limits []string
 	for _, meter := range p.meters {

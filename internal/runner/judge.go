@@ -67,7 +67,7 @@ type weighing struct {
 func (w *weighing) gather(ctx context.Context) (err error) {
 	todo, e := w.terms.Todo, &w.evidence
 	*e = rule.Evidence{
-		Reviews: w.terms.Goal.Reviews, Report: w.work.Report, Crash: w.work.Crash, Waits: w.terms.Waits,
+		Reviews: w.terms.Goal.Reviews, Report: w.work.Report, Crash: w.work.Crash, Unlandable: w.work.Unlandable, Waits: w.terms.Waits,
 		Accepted: w.work.Accepted, Rejected: todo.Attempt.RejectedTree == w.work.Tree,
 	}
 	if w.tip, err = w.turn.tip(); err != nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"yomp/internal/effect"
@@ -13,20 +14,25 @@ import (
 	"yomp/internal/workspace"
 )
 
+// kept is a Turn's work, in git.
+type kept struct {
+	git.Commit
+	unlandable string // why some of it cannot land
+}
+
 // keep commits what a Turn left in a slot to its Todo's own ref, with any commits
 // that the agent made itself as history.
-func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (git.Commit, error) {
-	work := tenant.Start
-	if !slot.Work.Exists() {
+func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (work kept, err error) {
+	if work.Commit = tenant.Start; !slot.Work.Exists() {
 		return work, nil
 	}
 	snapshot, err := slot.Work.Snapshot()
 	if err != nil {
-		return git.Commit{}, err
+		return kept{}, err
 	}
 	head, err := slot.Work.Repo().Resolve("HEAD")
 	if err != nil {
-		return git.Commit{}, err
+		return kept{}, err
 	}
 	parents := []string{tenant.Start.ID}
 	if head.ID != "" && head != tenant.Start {
@@ -35,32 +41,36 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (git.Commit
 	if snapshot.Whole != "" {
 		whole, err := r.repo.Record(snapshot.Whole, "Work of Turn "+tenant.TurnID+", with its submodules as files", tenant.Start.ID)
 		if err != nil {
-			return git.Commit{}, err
+			return kept{}, err
 		}
 		parents = append(parents, whole.ID)
+		if len(snapshot.Edited) > 0 {
+			work.unlandable = fmt.Sprintf("The work edits the submodule %s, and that cannot land here. Those edits are undone, and kept in commit %.12s.", model.List(snapshot.Edited, 5), whole.ID)
+		}
+		slot.Work.Discard()
 	}
 	if snapshot.Tree != tenant.Start.Tree || len(parents) > 1 {
-		if work, err = r.repo.Record(snapshot.Tree, "Work of Turn "+tenant.TurnID, parents...); err != nil {
-			return git.Commit{}, err
+		if work.Commit, err = r.repo.Record(snapshot.Tree, "Work of Turn "+tenant.TurnID, parents...); err != nil {
+			return kept{}, err
 		}
 	}
-	if work != tenant.Tip {
+	if work.Commit != tenant.Tip {
 		if err := r.repo.Keep(workRef(tenant.GoalID, tenant.TodoID), work.ID); err != nil {
-			return git.Commit{}, err
+			return kept{}, err
 		}
 	}
-	return work, r.reclaimBranch(tenant, work)
+	return work, r.reclaimBranch(slot, tenant, work.Commit)
 }
 
 // reclaimBranch takes the Goal's branch back if the agent put its own unchecked commits on it.
-func (r *runner) reclaimBranch(tenant workspace.Tenant, work git.Commit) error {
+func (r *runner) reclaimBranch(slot *workspace.Slot, tenant workspace.Tenant, work git.Commit) error {
 	branch := "refs/heads/yomp/" + tenant.GoalID
 	tip, err := r.repo.Resolve(branch)
 	if err != nil || tip.ID == "" || tip == tenant.Tip {
 		return err
 	}
 	own, err := r.repo.Contains(work.ID, tip.ID)
-	if err == nil && own {
+	if own = own || slot.Work.Repo().Made(tip.ID); err == nil && own {
 		err = r.DB.Read(context.Background(), func(tx *store.Tx) error {
 			own = !effect.Attempted(tx, landingKey(tip.ID))
 			return nil
@@ -131,7 +141,7 @@ func (r *runner) salvage(slot *workspace.Slot, tenant workspace.Tenant) error {
 		changed := work.Tree != tenant.Start.Tree
 		b.RecordLaunch(model.Usage{}, work.ID, work.Tree, changed)
 		if changed && b.Turn.Kind == model.Work && b.Turn.Live(b.Now()) {
-			b.Submit(model.Submission{Commit: work.ID, Tree: work.Tree, Report: b.Turn.Report, Crash: "The runner ended during the Turn."})
+			b.Submit(model.Submission{Commit: work.ID, Tree: work.Tree, Report: b.Turn.Report, Crash: "The runner ended during the Turn.", Unlandable: work.unlandable})
 		}
 		return nil
 	})

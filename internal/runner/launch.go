@@ -29,7 +29,7 @@ type launch struct {
 
 	result      host.Result
 	interrupted error // by the person or a rule, not by a timeout
-	work        git.Commit
+	work        kept
 	keepErr     error
 	submission  model.Submission
 }
@@ -43,6 +43,11 @@ func (o overrun) Error() string { return string(o) }
 func (t *turn) launch(ctx context.Context, start git.Commit, tree brief.Worktree) (l *launch, err error) {
 	if tree.Setup, err = t.prepare(ctx, t.slot.Work, start.ID); err != nil {
 		return nil, err
+	}
+	if t.terms.Todo.Attempt.Failure != nil {
+		if tree.Ignored, err = t.slot.Work.Ignored(); err != nil {
+			return nil, err
+		}
 	}
 	tree.Tools = t.settings.Host != "command"
 	l = &launch{turn: t, tree: tree, tenant: workspace.Tenant{GoalID: t.GoalID, TodoID: t.TodoID, TurnID: t.ID, Start: start}}
@@ -149,7 +154,7 @@ func (l *launch) describe(log *workspace.Log) host.Launch {
 
 // ReadBack implements effect.Witness. A command that changed files did start, whatever its exit status.
 func (l *launch) ReadBack(context.Context) effect.Outcome {
-	unchanged := l.work.ID == "" || l.work == l.tenant.Start
+	unchanged := l.work.ID == "" || l.work.Commit == l.tenant.Start
 	if model.Known(l.result.Failure).Class == host.NotStarted && unchanged && l.result.Usage == (model.Usage{}) {
 		return effect.NotDone
 	}
@@ -164,7 +169,7 @@ func (l *launch) Settle(tx *store.Tx, outcome effect.Outcome) error {
 		}
 		failure := model.Known(l.result.Failure)
 		b.RecordLaunch(l.result.Usage, l.work.ID, l.work.Tree, l.work.Tree != l.tenant.Start.Tree)
-		l.submission = model.Submission{Commit: l.work.ID, Tree: l.work.Tree, Report: b.Turn.Report, Crash: model.Clip(failure.Message, 400)}
+		l.submission = model.Submission{Commit: l.work.ID, Tree: l.work.Tree, Report: b.Turn.Report, Crash: model.Clip(failure.Message, 400), Unlandable: l.work.unlandable}
 		if l.Kind != model.Work || !b.Turn.Live(b.Now()) {
 			return nil
 		}

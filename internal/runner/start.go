@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -162,7 +163,7 @@ func (r *runner) preflight(ctx context.Context, head git.Commit, terms kernel.Te
 		terms.Policy.Checks = append(terms.Policy.Checks, p.inferred)
 	}
 	p.pins, p.setup = guard.Pins(files, terms.Policy), workspace.Plan(files, r.settings.Setup, r.folder).Command
-	if err := reader.Close(); err != nil {
+	if err := cmp.Or(reader.Close(), r.fromRoot(files, goal.Check)); err != nil {
 		return p, err
 	}
 	if err := r.takeSlot(); err != nil {
@@ -171,6 +172,17 @@ func (r *runner) preflight(ctx context.Context, head git.Commit, terms kernel.Te
 	r.writable = project.Caches(verify.Environ())
 	p.check, err = r.tryCheck(ctx, p.tip, cmp.Or(goal.Check, p.inferred), goal.CheckTimeout)
 	return p, err
+}
+
+// fromRoot refuses a check that names a file as seen from the user's subfolder.
+func (r *runner) fromRoot(files *git.Tree, check string) error {
+	for word := range strings.FieldsSeq(check) {
+		if files.ID(path.Join(r.folder, word)) != "" && files.ID(path.Clean(word)) == "" && !strings.Contains(check, r.folder) {
+			return model.Errorf(model.Unavailable, "The check cannot start: checks run at the root of the repository, and %s is in %s.", word, r.folder).
+				Then("Put cd %s && before it.", r.folder)
+		}
+	}
+	return nil
 }
 
 // settle lays the flags over how the Goal last ran.
@@ -200,6 +212,13 @@ func (r *runner) startingPoint(goal *model.Goal, head git.Commit) (tip git.Commi
 	if tip, err = r.repo.Resolve(r.branch); err != nil || tip.ID == "" {
 		if blocker, _ := r.repo.Resolve("refs/heads/yomp"); blocker.ID != "" {
 			err = model.Errorf(model.Conflict, "A branch named yomp keeps git from making %s.", goal.Branch).Then("Rename it: git branch -m yomp yomp-old")
+		}
+		// Work that landed comes back, unless the user has it.
+		if landed, _ := r.repo.Resolve(goal.Landed); goal.Landed != "" && landed.ID != "" && err == nil {
+			if merged, err := r.repo.Contains(head.ID, landed.ID); !merged {
+				r.Display.Line(fmt.Sprintf("The branch %s is gone and was not merged, so it is restored at %.8s.", goal.Branch, landed.ID))
+				return landed, goal.Base, err
+			}
 		}
 		return head, head.ID, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"yomp/internal/brief"
@@ -100,6 +101,7 @@ func (t *turn) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	tree.Elsewhere = t.elsewhere(tip)
 	reader := t.repo.Reader()
 	tree.Pins = guard.Pins(reader.Tree(tip.ID), t.terms.Policy)
 	if err := reader.Close(); err != nil {
@@ -153,6 +155,22 @@ func (t *turn) resume(tip git.Commit, tree *brief.Worktree) (git.Commit, error) 
 	return t.repo.Record(merged, "Merge "+t.terms.Goal.Branch, kept.ID, tip.ID)
 }
 
+// elsewhere points to the unlanded work of a Todo's predecessor and of its parent.
+func (t *turn) elsewhere(tip git.Commit) (pointers []string) {
+	for _, related := range []struct{ todoID, advice string }{
+		{t.terms.Todo.Attempt.Predecessor, "The Todo that this one succeeds left work that is not in your folder. Take what is still wanted from"},
+		{t.terms.Todo.ParentID, "The parent has work of its own, which lands later and is not in your folder. See"},
+	} {
+		if related.todoID == "" {
+			continue
+		}
+		if work, _ := t.repo.Resolve(workRef(t.GoalID, related.todoID)); work.ID != "" && work.Tree != tip.Tree {
+			pointers = append(pointers, fmt.Sprintf("%s: git diff HEAD...%.12s", related.advice, work.ID))
+		}
+	}
+	return pointers
+}
+
 // merge gives the tree of two commits together.
 func merge(in *workspace.Tree, ours, theirs git.Commit) (tree string, conflicts []string, err error) {
 	if err = in.Hold(ours.ID); err == nil {
@@ -175,6 +193,9 @@ func (t *turn) review(ctx context.Context) error {
 		return err
 	}
 	work := subject.Attempt.Submission
+	if work == nil {
+		return t.live(func(b *kernel.Board) { b.SettleReview(model.Report{}, "") })
+	}
 	before, err := t.repo.MergeBase(t.branch, work.Commit)
 	if err != nil {
 		return err

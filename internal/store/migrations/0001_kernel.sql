@@ -3,7 +3,7 @@
 
 CREATE TABLE goals (
   goal_id TEXT PRIMARY KEY, objective TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
-  branch TEXT NOT NULL, base_commit TEXT NOT NULL,
+  branch TEXT NOT NULL, base_commit TEXT NOT NULL, landed_commit TEXT NOT NULL,
   check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, runner TEXT NOT NULL, created_at BIGINT NOT NULL,
@@ -20,7 +20,7 @@ CREATE TABLE todos (
   title TEXT NOT NULL, body TEXT NOT NULL, attempt TEXT NOT NULL
 );
 CREATE INDEX todos_listed ON todos (goal_id, status, rank, seq);
-CREATE INDEX todos_ready ON todos (goal_id, status, assignee, rank, seq) WHERE status = 'open';
+CREATE INDEX todos_ready ON todos (goal_id, status, assignee, rank, seq, write_scopes) WHERE status = 'open';
 CREATE INDEX todos_due ON todos (goal_id, due_at) WHERE due_at > 0;
 CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'owner' AND status <> 'done' AND status <> 'superseded';
 
