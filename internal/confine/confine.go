@@ -9,6 +9,10 @@ package confine
 // folders and to harmless devices, but never under Protected. Where one path lies
 // inside another the inner one decides, and a path in both lists is protected.
 // Missing paths are skipped.
+//
+// On Linux a protected path inside a writable folder takes a mount namespace.
+// Where none can be had, nothing can be made or removed directly in the folders
+// that lead to it, and TMPDIR names a private folder.
 type Box struct{ Writable, Protected []string }
 
 // Mechanism names what confines processes here. It is empty where nothing can.

@@ -79,7 +79,7 @@ func restrict(paths []string) error {
 		}
 		grants = append(grants, landlock.PathAccess(access, path).IgnoreIfMissing())
 	}
-	ruleset, flags, err := landlock.MustConfig(landlock.AccessFSSet(allWrites)).NewRulesetFD(grants...)
+	ruleset, flags, err := landlock.Config{HandledAccessFS: allWrites}.NewRulesetFD(grants...)
 	if err != nil {
 		return err
 	}

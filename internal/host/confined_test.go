@@ -28,7 +28,7 @@ func newBoxedRig(t *testing.T) *rig {
 	t.Parallel()
 	r := newRig(t, "claude")
 	bin := t.TempDir()
-	for _, program := range strings.Fields("claude node git sh bash env cat find mkdir sleep sort touch") {
+	for program := range strings.FieldsSeq("claude node git sh bash env cat find mkdir sleep sort touch") {
 		path, err := proc.LookPath(program, r.launch.Env)
 		if err == nil {
 			err = os.Symlink(path, filepath.Join(bin, program))
