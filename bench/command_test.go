@@ -29,7 +29,7 @@ func BenchmarkCommands(b *testing.B) {
 	for _, size := range []struct{ todos, turns int }{{100, 0}, {100_000, 100_000}} {
 		b.Run(fmt.Sprintf("todos=%d", size.todos), func(b *testing.B) {
 			p := newProject(b)
-			p.exec(b, p.yomp, "goal", "create", "Port the reader", "--daily-turns", "1000000")
+			p.exec(b, p.yomp, "goal", "create", "Port the reader", "--daily-turns", "1000000", "--review-every", "0")
 			p.exec(b, p.yomp, "todo", "add", "--file", plan(b, size.todos))
 			p.addHistory(b, size.turns)
 			p.time(b, "cli", p.cli)
@@ -153,7 +153,7 @@ func (p project) addHistory(b *testing.B, turns int) {
 
 func BenchmarkClaimsOfEightProcesses(b *testing.B) {
 	p := newProject(b)
-	p.exec(b, p.yomp, "goal", "create", "Port the reader", "--daily-turns", "1000000")
+	p.exec(b, p.yomp, "goal", "create", "Port the reader", "--daily-turns", "1000000", "--review-every", "0")
 	p.exec(b, p.yomp, "todo", "add", "--file", plan(b, 10*(b.N+8)))
 	each, started := b.N/8+1, time.Now()
 	var workers sync.WaitGroup

@@ -7,26 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
-	"yomp/internal/attached"
 	"yomp/internal/git"
-	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/runner"
 	"yomp/internal/store"
 )
 
-// Ops lists every operation.
-func Ops() []op.Op { return slices.Concat(kernel.Ops(), attached.Ops()) }
-
 // Project is where this process stands.
 type Project struct {
 	op.Env
-	Cwd      string
-	StoreDir string
+	Cwd string
 }
 
 // Locate finds the project around the working folder. It creates nothing.
@@ -69,22 +62,23 @@ func (p Project) World(display runner.Display) (runner.World, error) {
 		return runner.World{}, err
 	}
 	state, err := stateDir()
-	if err != nil {
-		err = model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set HOME or XDG_STATE_HOME.")
-	}
-	return runner.World{DB: p.DB, StoreDir: p.StoreDir, StateDir: filepath.Join(state, "yomp"), Dir: p.Cwd, Self: self, Display: display}, err
+	return runner.World{Env: p.Env, StateDir: state, Cwd: p.Cwd, Self: self, Display: display}, err
 }
 
 // stateDir avoids macOS's "Application Support", whose space breaks many build scripts.
-func stateDir() (string, error) {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return dir, nil
+func stateDir() (dir string, err error) {
+	switch dir = os.Getenv("XDG_STATE_HOME"); {
+	case filepath.IsAbs(dir):
+	case runtime.GOOS == "windows":
+		dir, err = os.UserCacheDir()
+	default:
+		dir, err = os.UserHomeDir()
+		dir = filepath.Join(dir, ".local", "state")
 	}
-	if runtime.GOOS == "windows" {
-		return os.UserCacheDir()
+	if err != nil {
+		return "", model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set HOME or XDG_STATE_HOME.")
 	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state"), err
+	return filepath.Join(dir, "yomp"), nil
 }
 
 // Caller is who the environment says is calling. A host's own marker makes an

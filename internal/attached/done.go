@@ -36,6 +36,9 @@ type ending struct {
 	report     model.Report
 	terms      *kernel.Terms      // set once it is known that evidence is needed
 	settlement *kernel.Settlement // set once it is gathered
+	started    model.Time
+	tree       string // of the caller's files, if they were looked at
+	changed    bool   // as far as is known, the Turn did not begin with that tree
 }
 
 // errNeedsEvidence leaves a transaction in order to run checks outside it.
@@ -73,7 +76,7 @@ func (e *ending) settle(tx *store.Tx) (Receipt, error) {
 		first.Replayed = true
 		return first, nil
 	}
-	e.call.By.TurnID = turn.ID
+	e.call.By.TurnID, e.started = turn.ID, turn.StartedAt
 	todo := b.Todo(turn.TodoID)
 	if err := cmp.Or(b.Alive(), e.validate(b, todo)); err != nil {
 		return Receipt{}, err
@@ -86,8 +89,12 @@ func (e *ending) settle(tx *store.Tx) (Receipt, error) {
 	settlement := e.settlement
 	switch terms := b.Terms(todo); {
 	case settlement != nil:
-		err = b.Stand(*e.terms)
-	case e.report.Outcome == model.Complete && todo.Kind == model.Work && (guarded(terms) || todo.Check != ""),
+		if err = b.Stand(*e.terms); e.tree != "" {
+			b.RecordTree("", e.tree, e.changed)
+		}
+	case e.report.Outcome == model.Complete && e.unconfinable(b, terms):
+		settlement = &kernel.Settlement{Ruling: rule.Ruling{Outcome: model.Stuck, Reason: "Its check waits for the owner's approval."}, Report: e.report}
+	case todo.Kind == model.Work && (e.report.Outcome != model.Complete || guarded(terms) || todo.Check != ""),
 		e.report.Outcome == model.Complete && terms.Last && b.Goal.Check != "":
 		e.terms, err = &terms, errNeedsEvidence
 	default:
@@ -100,13 +107,29 @@ func (e *ending) settle(tx *store.Tx) (Receipt, error) {
 	return receipt(turn), nil
 }
 
+// unconfinable reports whether a check that an agent wrote must first have the owner's approval.
+func (e *ending) unconfinable(b *kernel.Board, terms kernel.Terms) bool {
+	todo, goal := terms.Todo, terms.Goal
+	if !e.call.Remote || verify.Confinable() {
+		return false
+	}
+	own := todo.CheckBy == model.ByAgent && b.Hold(todo, todo.Check)
+	return terms.Last && goal.CheckBy == model.ByAgent && goal.Check != "" && b.Hold(todo, goal.Check) || own
+}
+
 func (e *ending) validate(b *kernel.Board, todo *model.Todo) error {
 	switch reviewing := todo.Kind == model.Review; {
 	case reviewing && e.report.Verdict == "":
 		return model.Errorf(model.Invalid, "A review needs a verdict.").Then("Give the verdict accept or reject, with your reasons in the note.")
 	case !reviewing && e.report.Verdict != "":
 		return model.Errorf(model.Invalid, "Turn %s is not a review, so it has no verdict.", b.Turn.ID).Then("Leave the verdict out.")
-	case e.report.Outcome == model.Complete && (!b.Turn.Managed() || todo.Kind == model.Replan):
+	case todo.Kind != model.Replan && e.report.PlanDecision != model.PlanDecision{}:
+		return model.Errorf(model.Invalid, "Turn %s is not a replan, so it has no decision.", b.Turn.ID).Then("Say it in the note.")
+	case todo.Kind == model.Replan && e.report.Outcome == model.Complete:
+		return cmp.Or(b.MayComplete(todo), b.MayReplan(todo, e.report))
+	case todo.Kind == model.Replan:
+		e.report.PlanDecision = model.PlanDecision{} // only a replan that completes decides
+	case e.report.Outcome == model.Complete && !b.Turn.Managed():
 		return b.MayComplete(todo)
 	}
 	return nil
@@ -117,7 +140,14 @@ func (e *ending) gather() error {
 	terms, todo := *e.terms, e.terms.Todo
 	evidence := rule.Evidence{Attached: true, Report: e.report, WasRed: wasRed(todo)}
 	var found verify.Findings
-	if e.call.DryRun {
+	if e.report.Outcome != model.Complete {
+		// Whether that was progress is for the files to say.
+		repo, tree, err := snapshot(e.call)
+		if err != nil {
+			return err
+		}
+		e.tree, e.changed = tree, todo.Attempt.Before != nil || tree != repo.HeadSince(e.started.Std())
+	} else if e.call.DryRun {
 		evidence.Check = &model.CheckResult{Command: todo.Check}
 		evidence.GoalCheck = &model.CheckResult{Command: terms.Goal.Check}
 	} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"yomp/internal/config"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -19,24 +20,46 @@ type files struct {
 	repo    git.Repo
 	tree    string // empty outside git
 	timeout model.Duration
+	config  model.Config // the Goal's
 }
 
 // look snapshots the caller's files if anything depends on them.
 func look(call *op.Call, terms kernel.Terms) (f files, err error) {
-	f = files{call: call, timeout: terms.Goal.CheckTimeout}
-	var inGit bool
-	if f.repo, inGit = git.Locate(call.Dir); inGit && (guarded(terms) || terms.Todo.Check != "") {
-		var snapshot git.Snapshot
-		snapshot, err = f.repo.Snapshot(project.Litter())
-		f.tree = snapshot.Tree
+	f = files{call: call, timeout: terms.Goal.CheckTimeout, config: terms.Goal.Config}
+	if guarded(terms) || terms.Todo.Check != "" {
+		f.repo, f.tree, err = snapshot(call)
 	}
 	return f, err
 }
 
+// snapshot gives no tree outside git.
+func snapshot(call *op.Call) (git.Repo, string, error) {
+	repo, inGit := git.Locate(call.Dir)
+	if !inGit {
+		return repo, "", nil
+	}
+	stored, err := repo.Snapshot(project.Litter())
+	return repo, stored.Tree, err
+}
+
+// escapes reports whether a command would run agents' code with more rights than they have: yomp
+// runs it for a caller in another process, or for the owner though an agent wrote it.
+func escapes(call *op.Call, author model.Source) bool {
+	return call.Remote || author == model.ByAgent && call.By.IsOwner()
+}
+
 // check runs a command, and keeps the caller's lease alive meanwhile.
-func (f files) check(by model.Actor, command string) (*model.CheckResult, error) {
+func (f files) check(by model.Actor, command string, author model.Source) (*model.CheckResult, error) {
 	if command == "" {
 		return nil, nil
+	}
+	check := verify.Check{Command: command, Dir: f.call.Dir, Tree: f.tree, Timeout: f.timeout}
+	if escapes(f.call, author) {
+		settings, err := config.Resolve(f.config, model.Config{})
+		if err != nil {
+			return nil, err
+		}
+		check.Box = verify.NewBounds(f.call.Dir, f.call.StoreDir, settings.AllowWrite).Box(f.call.Dir)
 	}
 	ctx, stop := context.WithCancel(f.call.Context)
 	renewing := make(chan struct{})
@@ -47,7 +70,7 @@ func (f files) check(by model.Actor, command string) (*model.CheckResult, error)
 			keepAlive(ctx, f.call.DB, by)
 		}
 	}()
-	return verify.Check{Command: command, Dir: f.call.Dir, Tree: f.tree, Timeout: f.timeout}.Run(ctx)
+	return check.Run(ctx)
 }
 
 // keepAlive renews a lease whenever half of it has gone. If that fails, the
@@ -75,14 +98,14 @@ func keepAlive(ctx context.Context, db *store.DB, by model.Actor) {
 
 // prove runs a Todo's check and then, if that passes and the Todo is the last, the Goal's.
 func (f files) prove(by model.Actor, terms kernel.Terms) (own, goal *model.CheckResult, err error) {
-	own, err = f.check(by, terms.Todo.Check)
+	own, err = f.check(by, terms.Todo.Check, terms.Todo.CheckBy)
 	switch {
 	case err != nil || own.Failed() || !terms.Last:
 		return own, nil, err
 	case terms.Goal.Check == terms.Todo.Check:
 		return own, own, nil
 	}
-	goal, err = f.check(by, terms.Goal.Check)
+	goal, err = f.check(by, terms.Goal.Check, terms.Goal.CheckBy)
 	return own, goal, err
 }
 

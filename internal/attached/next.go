@@ -1,10 +1,13 @@
 package attached
 
 import (
+	"errors"
+
 	"yomp/internal/brief"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/poll"
 	"yomp/internal/rule"
 	"yomp/internal/store"
 )
@@ -22,11 +25,27 @@ type Assignment struct {
 }
 
 func next(call *op.Call, claim kernel.Claim) (Assignment, error) {
+	assignment, err := assign(call, claim, !call.DryRun)
+	if errors.Is(err, errNeedsPoll) {
+		if _, err = poll.Due(call.Context, call.Env, call.By); err == nil {
+			assignment, err = assign(call, claim, false)
+		}
+	}
+	return assignment, err
+}
+
+// errNeedsPoll leaves a transaction in order to run probes outside it.
+var errNeedsPoll = errors.New("a probe is due")
+
+func assign(call *op.Call, claim kernel.Claim, mayPoll bool) (Assignment, error) {
 	var unmeasured *kernel.Terms
 	assignment, err := op.Commit(call, func(tx *store.Tx) (Assignment, error) {
 		b, err := kernel.Attend(tx, call.By)
 		if err != nil {
 			return Assignment{}, err
+		}
+		if mayPoll && b.Turn == nil && b.PollDue() {
+			return Assignment{}, errNeedsPoll
 		}
 		decision, err := b.Next(claim)
 		if err != nil || !decision.ShouldRun() {
@@ -57,7 +76,7 @@ func measure(call *op.Call, turnID string, terms kernel.Terms) error {
 	before := model.Baseline{Tree: files.tree}
 	if terms.Todo.CheckBy == model.ByOwner {
 		files.timeout = min(files.timeout, baselineTimeout)
-		result, err := files.check(by, terms.Todo.Check)
+		result, err := files.check(by, terms.Todo.Check, model.ByOwner)
 		if err != nil {
 			return err
 		}

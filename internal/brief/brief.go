@@ -60,7 +60,10 @@ func (w *writer) work() {
 	w.task(w.todo, "Your Todo")
 	w.terms()
 	w.answers(w.todo)
-	w.tried()
+	if last := w.b.LastDecision(); last != nil {
+		w.line("\nA replan has just decided to %s: %s\nNext: %s", last.Decision, model.Clip(last.Reason, 500), model.Clip(last.NextProbe, 500))
+	}
+	w.tried(w.todo)
 	w.limits()
 	w.section("How to end this Turn")
 	if w.b.Turn.Managed() {
@@ -84,7 +87,7 @@ func (w *writer) call(name string, args ...string) string {
 	for i, arg := range args {
 		flag, isFlag := strings.CutPrefix(arg, "--")
 		key, value, _ := strings.Cut(flag, " ")
-		if args[i] = strings.ToLower(key); isFlag {
+		if args[i] = strings.ReplaceAll(strings.ToLower(key), "-", "_"); isFlag {
 			args[i] += ": " + cmp.Or(value, "true")
 		}
 	}
@@ -96,6 +99,11 @@ func (w *writer) task(todo *model.Todo, heading string) {
 	if objective := w.b.Goal.Objective; objective != todo.Title {
 		w.line("## Goal\n%s", objective)
 	}
+	if direction := w.b.Goal.Direction; direction.Version > 0 {
+		w.section(fmt.Sprintf("Direction (version %d, from a replan)", direction.Version))
+		w.labelled("Approach", direction.Approach)
+		w.labelled("Acceptance", direction.Acceptance)
+	}
 	w.section(heading + " (" + todo.ID + ")")
 	w.text(todo)
 	if todo.Replaces != "" {
@@ -106,6 +114,12 @@ func (w *writer) task(todo *model.Todo, heading string) {
 		if parent := w.b.Todo(todo.ParentID); parent.Title != w.b.Goal.Objective {
 			w.line("\nIt is one part of: %s", model.Clip(parent.Title, 200))
 		}
+	}
+}
+
+func (w *writer) labelled(label, text string) {
+	if text != "" {
+		w.line("%s: %s", label, text)
 	}
 }
 
@@ -160,22 +174,26 @@ func (w *writer) answers(todo *model.Todo) {
 	}
 }
 
-func (w *writer) tried() {
-	for i, turn := range w.b.Tried(w.todo, 3) {
+func (w *writer) tried(todo *model.Todo) {
+	w.turns("Earlier Turns on it, whose work is kept", w.b.Tried(todo, 3))
+	if objection := todo.Attempt.Objection; objection != "" {
+		w.section("A review rejected the work")
+		w.line("%s", objection)
+	}
+	if failure := todo.Attempt.Failure; failure != nil {
+		w.failure("The last check failure", failure)
+	}
+}
+
+func (w *writer) turns(heading string, turns []*model.Turn) {
+	for i, turn := range turns {
 		if i == 0 {
-			w.section("Earlier Turns on it, whose work is kept")
+			w.section(heading)
 		}
 		w.line("- %s: %s", turn.Outcome, model.Clip(turn.Reason, 200))
 		if turn.Report.Note != "" {
 			w.line("  Its note: %s", model.Clip(turn.Report.Note, 2000))
 		}
-	}
-	if objection := w.todo.Attempt.Objection; objection != "" {
-		w.section("A review rejected the work")
-		w.line("%s", objection)
-	}
-	if failure := w.todo.Attempt.Failure; failure != nil {
-		w.failure("The last check failure", failure)
 	}
 }
 

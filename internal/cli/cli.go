@@ -92,16 +92,20 @@ var groups = []struct {
 	commands []string
 }{
 	{"Run an agent:", []string{"run", "demo", "status", "history"}},
-	{"Plan and decide:", []string{"goal", "todo", "gate"}},
-	{"Work as an agent:", []string{"next", "done", "quota"}},
+	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
+	{"Work as an agent:", []string{"next", "done", "quota", "poll"}},
+	{"Set up and repair:", []string{"config", "effect"}},
 	{"Connect:", []string{"mcp", "serve"}},
 }
 
 var nouns = map[string]string{
-	"goal":  "Create, configure, stop and resume Goals",
-	"todo":  "Add, read and change a Goal's Todos",
-	"gate":  "Ask the owner a question, or answer one",
-	"quota": "Ask whether work may start",
+	"goal":    "Create, configure, stop and resume Goals",
+	"todo":    "Add, read and change a Goal's Todos",
+	"gate":    "Ask the owner a question, or answer one",
+	"quota":   "Ask whether work may start, and what is left of the limits",
+	"monitor": "Watch a command's output for changes, at no cost",
+	"config":  "Show and change how work is run",
+	"effect":  "Settle outside actions whose outcome is unknown",
 }
 
 // commands builds the command tree. Only the commands that args could reach get their flags.

@@ -113,7 +113,11 @@ func (s *session) execute(c command, all, positional []*flag, args []string) err
 	}
 	for _, f := range positional {
 		if len(args) > 0 && f.values == nil {
-			f.values, args = args[:1], args[1:]
+			n := 1
+			if f.Field.Type == op.Texts {
+				n = len(args)
+			}
+			f.values, args = args[:n], args[n:]
 		}
 	}
 	if len(args) > 0 {

@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,22 +17,30 @@ import (
 	"yomp/internal/op"
 )
 
-// plainInterval spaces out what would be a live line, when output goes to a file or a pipe.
-const plainInterval = 15 * time.Second
+const (
+	// frame is how often live lines are drawn, so that a chatty host costs no more than a quiet one.
+	frame = 200 * time.Millisecond
+	// plainInterval spaces out what would be a live line, when output goes to a file or a pipe.
+	plainInterval = 15 * time.Second
+)
 
-// display implements runner.Display. On a terminal its last line is live.
+// display implements runner.Display. On a terminal it ends with a live line for each busy worker.
 type display struct {
 	mu       sync.Mutex
 	out      io.Writer
 	terminal *os.File
-	live     string
-	since    time.Time
-	printed  time.Time
-	tick     *time.Timer
+	live     map[int]*liveLine
+	drawn    bool
+	tick     *time.Timer // nil while nothing is live
+}
+
+type liveLine struct {
+	text, shown    string
+	since, printed time.Time
 }
 
 func newDisplay(out io.Writer) *display {
-	d := &display{out: out, printed: time.Now()}
+	d := &display{out: out, live: map[int]*liveLine{}}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		d.terminal = file
 	}
@@ -38,72 +48,80 @@ func newDisplay(out io.Writer) *display {
 }
 
 func (d *display) Line(text string) {
-	d.end()
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.erase()
 	fmt.Fprintln(d.out, op.Escape(text))
-	d.printed = time.Now()
 }
 
-func (d *display) Live(text string, since time.Time) {
+func (d *display) Live(worker int, text string, since time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.live, d.since = op.Escape(model.Clip(text, 200)), since
-	if d.tick == nil {
-		d.schedule(200 * time.Millisecond)
-	}
-}
-
-// schedule draws later, so that a chatty host costs no more than a quiet one.
-func (d *display) schedule(after time.Duration) {
-	var shown string
-	d.tick = time.AfterFunc(after, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if d.live == "" {
-			return
-		}
-		line := fmt.Sprintf("  %s · %s", time.Since(d.since).Truncate(time.Second), d.live)
-		if d.terminal != nil {
-			fmt.Fprint(d.out, "\r"+d.fit(line))
-		} else if time.Since(d.printed) >= plainInterval && d.live != shown {
-			fmt.Fprintln(d.out, line)
-			d.printed, shown = time.Now(), d.live
-		}
-		d.tick.Reset(after)
-	})
-}
-
-// fit cuts or pads a line to the terminal, since one that wraps cannot be drawn over.
-func (d *display) fit(line string) string {
-	room, _, err := term.GetSize(int(d.terminal.Fd()))
-	if err != nil || room == 0 {
-		room = 80
-	}
-	room--
-	for i, r := range line {
-		columns := 1
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			columns = 2
-		}
-		if columns > room {
-			return line[:i]
-		}
-		room -= columns
-	}
-	return line + strings.Repeat(" ", room)
-}
-
-// end removes the live line.
-func (d *display) end() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.tick == nil {
+	if text == "" {
+		delete(d.live, worker)
+		d.erase()
 		return
 	}
-	d.tick.Stop()
-	if d.terminal != nil {
-		fmt.Fprint(d.out, "\r\x1b[J")
+	if d.live[worker] == nil {
+		d.live[worker] = &liveLine{printed: time.Now()}
 	}
-	d.live, d.tick = "", nil
+	d.live[worker].text, d.live[worker].since = op.Escape(model.Clip(text, 200)), since
+	if d.tick == nil {
+		d.tick = time.AfterFunc(frame, d.draw)
+	}
+}
+
+func (d *display) draw() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.live) == 0 {
+		d.tick = nil
+		return
+	}
+	d.tick.Reset(frame)
+	var lines []string
+	for _, worker := range slices.Sorted(maps.Keys(d.live)) {
+		l := d.live[worker]
+		line := fmt.Sprintf("  %s · %s", time.Since(l.since).Truncate(time.Second), l.text)
+		if d.terminal != nil {
+			lines = append(lines, line)
+		} else if time.Since(l.printed) >= plainInterval && l.text != l.shown {
+			fmt.Fprintln(d.out, line)
+			l.printed, l.shown = time.Now(), l.text
+		}
+	}
+	if d.terminal == nil {
+		return
+	}
+	columns, rows, err := term.GetSize(int(d.terminal.Fd()))
+	if err != nil || columns == 0 {
+		columns, rows = 80, 24
+	}
+	lines = lines[:min(len(lines), max(rows-2, 1))]
+	for i, line := range lines {
+		lines[i] = fit(line, columns-1) + "\x1b[K\n"
+	}
+	// The cursor goes back to the first live line, so whatever is written next draws over them.
+	fmt.Fprintf(d.out, "\r%s\x1b[J\x1b[%dA", strings.Join(lines, ""), len(lines))
+	d.drawn = true
+}
+
+func (d *display) erase() {
+	if d.drawn {
+		fmt.Fprint(d.out, "\r\x1b[J")
+		d.drawn = false
+	}
+}
+
+// fit cuts a line to some columns, since one that wraps cannot be drawn over.
+func fit(line string, room int) string {
+	for i, r := range line {
+		if room--; width.LookupRune(r).Kind() == width.EastAsianWide || width.LookupRune(r).Kind() == width.EastAsianFullwidth {
+			room--
+		}
+		if room < 0 {
+			return line[:i]
+		}
+	}
+	return line
 }

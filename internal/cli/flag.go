@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -25,11 +23,7 @@ type flag struct {
 func (f *flag) String() string { return "" }
 
 func (f *flag) Set(value string) error {
-	if f.Field.Type == op.Texts && f.Words {
-		f.values = append(f.values, strings.Split(strings.ReplaceAll(value, " ", ""), ",")...)
-	} else {
-		f.values = append(f.values, value)
-	}
+	f.values = append(f.values, value)
 	return nil
 }
 
@@ -46,7 +40,7 @@ func (f *flag) Type() string {
 	return map[op.Type]string{op.Text: "text", op.Texts: "text...", op.Integer: "n", op.Number: "number", op.Switch: "bool"}[f.Field.Type]
 }
 
-// json gives the value its JSON type. One that does not fit stays text, for the decoder to refuse.
+// json is the value as other interfaces would send it.
 func (f *flag) json() (json.RawMessage, error) {
 	if f.Field.Type != op.Texts && len(f.values) > 1 && f.Name == "check" {
 		return nil, model.Errorf(model.Invalid, "--check was given twice, and the first would be lost.").Then("Join the commands with &&.")
@@ -64,19 +58,7 @@ func (f *flag) json() (json.RawMessage, error) {
 			return nil, model.Errorf(model.Invalid, "The %s is not valid UTF-8.", f.Name).Then("Save or type it as UTF-8.")
 		}
 	}
-	if f.Field.Type == op.Texts {
-		return json.Marshal(f.values)
-	}
-	if n, err := strconv.ParseInt(*last, 10, 64); err == nil && f.Field.Type == op.Integer {
-		return json.Marshal(n)
-	}
-	if x, err := strconv.ParseFloat(*last, 64); err == nil && f.Field.Type == op.Number && x-x == 0 {
-		return json.Marshal(x)
-	}
-	if on, err := strconv.ParseBool(*last); err == nil && f.Field.Type == op.Switch {
-		return json.Marshal(on)
-	}
-	return json.Marshal(*last)
+	return f.JSON(f.values), nil
 }
 
 // readText reads UTF-8, or the UTF-16 that a byte order mark announces.

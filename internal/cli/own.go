@@ -52,7 +52,6 @@ func (s *session) run(ctx context.Context, project app.Project, by model.Actor, 
 		return err
 	}
 	result, err := runner.Run(ctx, world, by, in)
-	display.end()
 	return s.summarise(result, err)
 }
 
@@ -81,7 +80,6 @@ func (s *session) demo(ctx context.Context, _ app.Project, _ model.Actor, in dem
 		display = newDisplay(s.stdout)
 	}
 	result, err := demo.Run(ctx, dir, display)
-	display.end()
 	err = s.summarise(result, err)
 	if in.Keep {
 		display.Line("\nThe sample repository is in " + dir + string(os.PathSeparator) + "shop.")

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -65,6 +67,30 @@ func describeSpend(spent model.Spend) string {
 		return joined(tokens, usd) // the first Turn is still running
 	}
 	return joined(model.Plural(spent.Turns, "Turn"), spent.Time.Round().String(), tokens, usd)
+}
+
+func (p *page) quota(q *kernel.Quota) {
+	p.row("Spent", describeSpend(q.Spent))
+	p.row("Last 24h", describeSpend(q.Today))
+	for _, limit := range q.Limits {
+		m := limit.Meter
+		p.row("Left", fmt.Sprintf("%s of %s", m.Unit.Amount(max(m.Limit-m.Used, 0)), m))
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.Hosts)) {
+		p.row("Resting", fmt.Sprintf("%s, until %s. %s", name, q.Hosts[name].Until, q.Hosts[name].Reason))
+	}
+}
+
+func (p *page) monitors(monitors []*model.Probe) {
+	for _, m := range monitors {
+		p.row("Monitor", m.TodoID+" "+model.Clip(m.Title, 100))
+		p.row("Probe", m.Command)
+		p.row("Polls", fmt.Sprintf("%d so far, every %s until %s", m.Polls, m.Every, m.ExpiresAt))
+		p.row("Output", m.Output)
+	}
+	if len(monitors) == 0 {
+		p.line("There are no monitors.")
+	}
 }
 
 func (p *page) history(h *kernel.History) {

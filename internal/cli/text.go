@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"yomp/internal/attached"
+	"yomp/internal/config"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/poll"
 	"yomp/internal/runner"
 )
 
@@ -79,6 +81,25 @@ func render(result op.Result) string {
 		p.line("")
 		p.status(&value.Status)
 		p.row("Merge", value.Merge)
+	case *kernel.Quota:
+		p.quota(value)
+	case *kernel.MonitorList:
+		p.monitors(value.Monitors)
+	case *poll.Result:
+		if p.line("Ran %s.", model.Plural(value.Polled, "probe")); value.WakeAt != 0 {
+			p.line("The next is due at %s.", value.WakeAt)
+		}
+	case *config.Listing:
+		for _, setting := range value.Settings {
+			p.line("%-16s %-8s %s", setting.Key, setting.Source, strings.TrimSuffix(string(setting.Value), "null"))
+		}
+	case *runner.Effects:
+		for _, e := range value.Effects {
+			p.line("%s  %s  %s, attempted at %s", e.Key, e.Outcome, e.Kind, e.AttemptedAt)
+		}
+		if len(value.Effects) == 0 {
+			p.line("No Effect is of unknown outcome.")
+		}
 	case *kernel.History:
 		p.history(value)
 	default:
@@ -116,7 +137,9 @@ func (p *page) goal(g *model.Goal) {
 	if !g.Reviews {
 		p.row("Reviews", "off")
 	}
-	p.row("Host", joined(g.Runner.Host, g.Runner.Model))
+	p.row("Host", joined(g.Config.Host...))
+	p.row("Approach", g.Direction.Approach)
+	p.row("Accept", g.Direction.Acceptance)
 }
 
 func describeCheck(check string, by model.Source) string {

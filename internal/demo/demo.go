@@ -11,6 +11,7 @@ import (
 	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/op"
 	"yomp/internal/runner"
 	"yomp/internal/store"
 )
@@ -37,8 +38,13 @@ func Run(ctx context.Context, dir string, display runner.Display) (runner.Result
 	storeDir := filepath.Join(repo.CommonDir, "yomp")
 	db := store.Open(storeDir, "")
 	defer db.Close()
-	world := runner.World{DB: db, StoreDir: storeDir, StateDir: filepath.Join(dir, "state"), Dir: repo.Root, Display: display, Host: agent{display.Line}}
+	world := runner.World{
+		Env: op.Env{DB: db, StoreDir: storeDir, Dir: repo.Root}, StateDir: filepath.Join(dir, "state"), Cwd: repo.Root,
+		Display: display, Host: agent{display.Line},
+	}
+	// The machine's own settings have no say here.
+	settings := model.Config{Host: []string{"scripted"}, Model: new(""), Workers: new(int64(1)), Setup: new(""), Reserve: new(int64(0)), Notify: []string{}}
 	return runner.Run(ctx, world, model.Actor{}, runner.Input{
-		Objective: new(objective), Settings: kernel.Settings{Check: new(check)}, Host: "scripted", NoWait: true,
+		Objective: new(objective), Settings: kernel.Settings{Check: new(check)}, Config: settings, NoWait: true,
 	})
 }

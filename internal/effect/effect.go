@@ -3,6 +3,7 @@
 package effect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,6 +21,11 @@ const (
 	NotDone Outcome = "not_done"
 )
 
+func (o Outcome) String() string { return cmp.Or(string(o), "unknown") }
+
+// MarshalText implements encoding.TextMarshaler.
+func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
 // Kind is what an Effect does.
 type Kind string
 
@@ -31,14 +37,14 @@ const (
 
 // Effect is the record of one outside action.
 type Effect struct {
-	Key         string     `db:"effect_key"` // says what it is for, so that it cannot happen twice
-	GoalID      string     `db:"goal_id"`
-	Kind        Kind       `db:"kind"`
-	Subject     string     `db:"subject"`
-	Outcome     Outcome    `db:"outcome"`
-	AttemptedAt model.Time `db:"attempted_at"`
-	SettledAt   model.Time `db:"settled_at"`
-	Payload     string     `db:"payload"` // what another process needs to read it back
+	Key         string     `json:"effect_id" db:"effect_key"` // says what it is for, so that it cannot happen twice
+	GoalID      string     `json:"-" db:"goal_id"`
+	Kind        Kind       `json:"kind" db:"kind"`
+	Subject     string     `json:"subject" db:"subject"`
+	Outcome     Outcome    `json:"outcome" db:"outcome"`
+	AttemptedAt model.Time `json:"attempted_at" db:"attempted_at"`
+	SettledAt   model.Time `json:"settled_at" db:"settled_at"`
+	Payload     string     `json:"-" db:"payload"` // what another process needs to read it back
 }
 
 var effects = store.Table[Effect]{Name: "effects"}
@@ -90,12 +96,28 @@ func Resolve(ctx context.Context, db *store.DB, e Effect, action Witness) (Outco
 	if outcome == Unknown {
 		return Unknown, nil
 	}
-	return outcome, db.Write(ctx, func(tx *store.Tx) error {
-		if tx.Exec(`UPDATE effects SET outcome = $2, settled_at = $3 WHERE effect_key = $1 AND outcome = ''`, e.Key, outcome, tx.Now) == 0 {
-			return nil // another process settled it
-		}
-		return action.Settle(tx, outcome)
-	})
+	return outcome, db.Write(ctx, func(tx *store.Tx) error { return Settle(tx, &e, action, outcome) })
+}
+
+// Settle records a known outcome, unless another process has.
+func Settle(tx *store.Tx, e *Effect, witness Witness, outcome Outcome) error {
+	if outcome == Unknown || tx.Exec(`UPDATE effects SET outcome = $2, settled_at = $3 WHERE effect_key = $1 AND outcome = ''`, e.Key, outcome, tx.Now) == 0 {
+		return nil
+	}
+	e.Outcome, e.SettledAt = outcome, tx.Now
+	tx.Changes = append(tx.Changes, store.Change{GoalID: e.GoalID, Kind: "effect." + string(outcome), Subject: e.Key, Basis: e.Key})
+	return witness.Settle(tx, outcome)
+}
+
+// Find reads the one unknown Effect whose key starts with prefix.
+func Find(tx *store.Tx, prefix string) (*Effect, error) {
+	found := effects.All(tx, `WHERE outcome = '' AND substr(effect_key, 1, length($1)) = $1 LIMIT 2`, prefix)
+	if len(found) == 1 {
+		return found[0], nil
+	} else if len(found) == 0 {
+		return nil, model.Errorf(model.NotFound, "No Effect %q is of unknown outcome.", prefix).Then("Check the id against effect list.")
+	}
+	return nil, model.Errorf(model.Invalid, "Several Effects have ids that start with %q.", prefix).Then("Give more of the id.")
 }
 
 // Attempted reports whether an Effect is on record.
@@ -103,7 +125,7 @@ func Attempted(tx *store.Tx, key string) bool {
 	return effects.First(tx, `WHERE effect_key = $1`, key) != nil
 }
 
-// Unsettled lists the unknown Effects on a subject.
+// Unsettled lists a Goal's unknown Effects: those on a subject, or with none, all.
 func Unsettled(tx *store.Tx, goalID, subject string) []*Effect {
-	return effects.All(tx, `WHERE goal_id = $1 AND subject = $2 AND outcome = '' ORDER BY attempted_at`, goalID, subject)
+	return effects.All(tx, `WHERE goal_id = $1 AND (subject = $2 OR $2 = '') AND outcome = '' ORDER BY attempted_at`, goalID, subject)
 }

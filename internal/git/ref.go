@@ -39,6 +39,12 @@ func (r Repo) Ahead(tip, base string) (int, error) {
 	return strconv.Atoi(output)
 }
 
+// Since lists the line of commits that leads from one to another, oldest first.
+func (r Repo) Since(from, to string) ([]string, error) {
+	output, err := r.run("rev-list", "--reverse", "--first-parent", to, "^"+from, "--")
+	return strings.Fields(output), err
+}
+
 // Move sets a ref only if it still holds from. An empty from means that it must not exist.
 func (r Repo) Move(ref, from, to string) error {
 	r.unlock(ref)
@@ -59,6 +65,15 @@ func (r Repo) unlock(ref string) {
 	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > 10*time.Second {
 		_ = os.Remove(lock) // if it stays, git says so
 	}
+}
+
+// HeadSince is the tree that HEAD has had since a time, or empty if HEAD may have moved.
+func (r Repo) HeadSince(since time.Time) string {
+	if log, err := os.Stat(filepath.Join(r.GitDir, "logs", "HEAD")); err != nil || log.ModTime().After(since) {
+		return ""
+	}
+	head, _ := r.Resolve("HEAD")
+	return head.Tree
 }
 
 // Made reports whether a commit was made in this worktree.

@@ -18,6 +18,8 @@ type Draft struct {
 	WriteScope []string       `json:"write_scope" help:"glob of the paths that it changes"`
 	Assignee   string         `json:"assignee" tool:"-" help:"the only Agent that may take it"`
 	NotBefore  model.Time     `json:"not_before" tool:"-" help:"earliest start, in RFC 3339"`
+	Until      string         `json:"until" tool:"managed" help:"shell command that yomp polls; the Todo waits until it passes"`
+	Every      model.Duration `json:"every" tool:"-" help:"time between polls of --until (default: from 1s, backing off to 10m)"`
 }
 
 type addInput struct {
@@ -44,8 +46,11 @@ func (b *Board) addTodo(in addInput) (Added, error) {
 	} else {
 		added, err = b.addOne(in.Draft, parent)
 	}
-	if err != nil || parent == nil || added.Added == 0 {
+	if err != nil || added.Added == 0 {
 		return added, err
+	}
+	if b.movePlan(true); parent == nil {
+		return added, nil
 	}
 	b.Turn.Advanced, parent.Attempt.Split = true, true
 	turns.Update(b.tx, b.Turn)
@@ -95,7 +100,7 @@ func (b *Board) AddObjective() {
 	b.add(todo)
 }
 
-// draft checks a Draft, all but what it comes after.
+// draft checks a Draft and starts its probe. The caller links what it comes after.
 func (b *Board) draft(d Draft) (*model.Todo, model.Unmet) {
 	todo := &model.Todo{
 		ID: model.NewID(), GoalID: b.Goal.ID, Kind: model.Work, Author: b.by.Source(), CheckBy: b.by.Source(),
@@ -109,6 +114,9 @@ func (b *Board) draft(d Draft) (*model.Todo, model.Unmet) {
 	todo.WriteScopes, err = cleanGlobs(d.WriteScope)
 	unmet.Add(err)
 	unmet.Add(checkAgent(d.Assignee))
+	if d.Until != "" || d.Every != 0 {
+		unmet.Add(b.until(todo, d.Until, d.Every))
+	}
 	return todo, unmet
 }
 

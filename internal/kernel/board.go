@@ -107,6 +107,11 @@ func (b *Board) catchUp() {
 			} else {
 				b.charge(turn)
 			}
+			// A periodic review that nobody answers lapses, unless that would leave the Goal to be concluded.
+			if todo.Attempt.Cause == model.CausePeriodic && b.Goal.Unfinished() > 1 && !b.Waits(todo) && !b.awaited(todo.ID) {
+				b.lapse(todo)
+				continue
+			}
 		}
 		if b.tx.Writable {
 			b.save(todo)
@@ -116,6 +121,16 @@ func (b *Board) catchUp() {
 		}
 	}
 	b.tx.Changes = nil // none of this is the caller's doing
+}
+
+func (b *Board) lapse(replan *model.Todo) {
+	if b.tx.Writable {
+		b.finish(replan, model.Superseded, "Nobody answered it.")
+		return
+	}
+	replan.Status = model.Superseded
+	b.place(replan, model.Running)
+	b.lapsed = append(b.lapsed, replan)
 }
 
 func onlyGoal(tx *store.Tx) (string, error) {
@@ -166,7 +181,7 @@ type Event struct {
 // record notes a change, for the audit trail and for a preview. rev is the
 // subject's revision, which it advances, or nil for a subject without one.
 func (b *Board) record(kind, subject string, rev *int64, detail string) {
-	change := store.Change{Kind: kind, Subject: subject, Detail: model.Clip(detail, 200)}
+	change := store.Change{GoalID: b.Goal.ID, Kind: kind, Subject: subject, Detail: model.Clip(detail, 200)}
 	if rev != nil {
 		change.Basis = fmt.Sprint(subject, "@", *rev)
 		*rev++
@@ -183,6 +198,11 @@ func (b *Board) nextSeq() int64 {
 // LastEvent is the number of a Goal's latest event: all that a sleeper needs to poll.
 func LastEvent(tx *store.Tx, goalID string) int64 {
 	return store.Value[int64](tx, `SELECT seq FROM goals WHERE goal_id = $1`, goalID)
+}
+
+// Activity moves with every event in any Goal, since another Goal's Turn can free a write scope.
+func Activity(tx *store.Tx) int64 {
+	return store.Value[int64](tx, `SELECT CAST(coalesce(sum(seq), 0) AS BIGINT) FROM goals`)
 }
 
 func (b *Board) ownerOnly(what string) error {

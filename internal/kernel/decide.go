@@ -13,11 +13,16 @@ import (
 
 // Decide says what the caller should do now, and changes nothing. The owner is
 // answered as a runner would be.
-func (b *Board) Decide() rule.Decision { return b.decide(b.by.IsOwner(), nil) }
+func (b *Board) Decide() rule.Decision {
+	if b.by.IsOwner() {
+		return b.decide(true, b.Goal.Config.Host, nil)
+	}
+	return b.decide(false, nil, nil)
+}
 
 // decide loads the facts from indexes and running totals, so its cost grows with
 // neither history nor the queue. wanted, if given, is the only candidate.
-func (b *Board) decide(runner bool, wanted *model.Todo) rule.Decision {
+func (b *Board) decide(runner bool, hosts []string, wanted *model.Todo) rule.Decision {
 	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.replanning(), Candidate: wanted}
 	if b.Turn != nil && b.Turn.Live(b.tx.Now) {
 		// An attached agent whose Todo is blocked moves on; a managed one has only its own.
@@ -30,11 +35,13 @@ func (b *Board) decide(runner bool, wanted *model.Todo) rule.Decision {
 	if wanted == nil {
 		facts.Candidate, freed = b.candidate(runner)
 	}
-	facts.Relief = b.relief(facts.Meters)
-	if facts.Candidate == nil || facts.Replanning {
+	facts.Relief, facts.Resting = b.relief(facts.Meters), b.resting(hosts)
+	facts.Crowded = runner && rule.Crowded(b.Goal, facts.Meters)
+	if facts.Candidate == nil || facts.Replanning || facts.Crowded {
 		facts.Gate = gates.First(b.tx, `WHERE goal_id = $1 AND status = 'open' AND scope = 'todos' ORDER BY seq`, b.Goal.ID)
 		facts.Due = store.Value[model.Time](b.tx, `SELECT due_at FROM todos WHERE goal_id = $1 AND due_at > 0 AND due_at > $2 ORDER BY due_at LIMIT 1`, b.Goal.ID, b.tx.Now)
-		facts.Due = earliest(facts.Due, freed)
+		facts.Due, facts.Poll = model.Earliest(facts.Due, freed), b.NextPoll()
+		facts.Due = model.Earliest(facts.Due, facts.Poll)
 	}
 	return rule.Decide(facts)
 }
@@ -53,7 +60,7 @@ func (b *Board) candidate(runner bool) (first *model.Todo, freed model.Time) {
 		}
 		holder, _ := overlap(todo, holders)
 		if holder != nil {
-			freed = earliest(freed, holder.DueAt)
+			freed = model.Earliest(freed, holder.DueAt)
 		}
 		return holder == nil
 	}
@@ -73,9 +80,6 @@ func (b *Board) candidate(runner bool) (first *model.Todo, freed model.Time) {
 	}
 	return slices.MinFunc(found, inQueueOrder), 0
 }
-
-// earliest leaves out a time that is none.
-func earliest(a, b model.Time) model.Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func inQueueOrder(a, b *model.Todo) int {
 	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Seq, b.Seq))

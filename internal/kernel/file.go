@@ -87,6 +87,7 @@ func (b *Board) readEntries(text string, flags Draft, faults *faults) (entries [
 		}
 		e.Body, e.Priority, e.Check = cmp.Or(e.Body, flags.Body), cmp.Or(e.Priority, flags.Priority), cmp.Or(e.Check, flags.Check)
 		e.Assignee, e.NotBefore = cmp.Or(e.Assignee, flags.Assignee), cmp.Or(e.NotBefore, flags.NotBefore)
+		e.Until, e.Every = cmp.Or(e.Until, flags.Until), cmp.Or(e.Every, flags.Every)
 		e.After, e.WriteScope = append(e.After, flags.After...), append(e.WriteScope, flags.WriteScope...)
 		var unmet model.Unmet
 		e.todo, unmet = b.draft(e.Draft)

@@ -31,6 +31,11 @@ func (b *Board) openGate(in gateInput) (OneGate, error) {
 		gate.Scope = model.ScopeGoal
 	case in.BlocksAgent != "":
 		gate.Scope = model.ScopeAgent
+	case len(chosen) == 0 && b.Turn != nil && b.Turn.Kind == model.Replan:
+		// A question can settle a replan, so it blocks what the replan is about.
+		if in.Blocks = b.subjects(b.Todo(b.Turn.TodoID)); len(in.Blocks) == 0 {
+			gate.Scope = model.ScopeGoal
+		}
 	case len(chosen) == 0 && b.Turn != nil:
 		in.Blocks = []string{b.Turn.TodoID}
 	}
@@ -47,7 +52,22 @@ func (b *Board) openGate(in gateInput) (OneGate, error) {
 		return OneGate{}, unmet.Err()
 	}
 	gate.OpenedBy = b.by.Name()
-	return OneGate{b.ask(gate)}, nil
+	b.ask(gate)
+	if b.Turn != nil && b.Turn.Kind == model.Replan {
+		b.movePlan(gate.Scope != model.ScopeNone)
+	}
+	return OneGate{gate}, nil
+}
+
+// subjects lists the unfinished work that a replan is about.
+func (b *Board) subjects(replan *model.Todo) (ids []string) {
+	for _, todo := range b.Unrevised(replan) {
+		ids = append(ids, todo.ID)
+	}
+	if id := replan.Attempt.Subject; id != "" && replan.Attempt.Cause.Stall() && !b.Todo(id).Finished() {
+		ids = append(ids, id)
+	}
+	return ids
 }
 
 // blockable refuses a review, which could do nothing about a rejection.
@@ -59,7 +79,7 @@ func blockable(todo *model.Todo) error {
 }
 
 // ask opens a drafted Gate.
-func (b *Board) ask(gate *model.Gate) *model.Gate {
+func (b *Board) ask(gate *model.Gate) {
 	gate.ID, gate.GoalID, gate.Status, gate.OpenedAt = model.NewID(), b.Goal.ID, model.GateOpen, b.tx.Now
 	if gate.OpenedBy == "" {
 		gate.OpenedBy = string(model.ByYomp)
@@ -71,7 +91,6 @@ func (b *Board) ask(gate *model.Gate) *model.Gate {
 	b.record("gate.opened", gate.ID, nil, gate.Question)
 	gate.Seq = b.Goal.Seq
 	gates.Insert(b.tx, gate)
-	return gate
 }
 
 type answerInput struct {
@@ -106,6 +125,7 @@ func answerGate(answer model.GateStatus) op.Handler[answerInput, OneGate] {
 			b.rejected(gate, in.Note, blocked)
 		}
 		b.closeGate(gate, answer, in.Note)
+		b.movePlan(false)
 		for _, todo := range blocked {
 			b.dropMoot(b.pending(todo.ID, -1))
 		}

@@ -152,14 +152,22 @@ func (b *Board) setStatus(status model.GoalStatus, reason string) {
 }
 
 // conclude ends a Goal whose last Todo is finished, if result shows that its
-// check passes. Otherwise the Goal gets a Todo to put that right.
+// check passes. Otherwise the Goal gets a replan, or a Todo, to put that right.
 func (b *Board) conclude(result *model.CheckResult) {
 	goal := b.Goal
-	if goal.Status != model.GoalActive || goal.Todos.Unfinished() > 0 || goal.Todos.Done == 0 {
+	if goal.Status != model.GoalActive || goal.Unfinished() > 0 || goal.Todos.Done == 0 {
 		return
 	}
 	if goal.Check == "" || result.Passed() && result.Command == goal.Check {
 		b.setStatus(model.GoalDone, "")
+		return
+	}
+	// On a tree that has had its replan, the check's failure itself becomes the work.
+	if result.Failed() && result.Command == goal.Check && (goal.Streak.Unmet == nil || *goal.Streak.Unmet != result.Tree) {
+		goal.Streak.Unmet = &result.Tree
+		replan := b.replan(model.CauseUnmet, "the Goal's check fails", "Every Todo is finished, but the Goal's own check fails. Add the Todos that it needs.", "")
+		replan.Attempt.Failure = result
+		b.save(replan)
 		return
 	}
 	repair := b.chore(model.Work, "Make the Goal's check pass", "Every other Todo is finished, but the Goal's own check has not passed.")

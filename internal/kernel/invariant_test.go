@@ -183,7 +183,7 @@ func (w *world) readsAsWrites(by model.Actor) {
 	w.holds(views[0] == views[1], "a read sees what a write would", views[0], views[1])
 	w.holds(status.WakeAt == 0 || status.WakeAt > w.now, "wake_at is in the future", status)
 	if status.Action == rule.Wait && status.WakeAt == 0 {
-		forOthers := status.Todos.Open > 0 || status.Todos.Unfinished() == 0
+		forOthers := status.Todos.Open > 0 || status.Unfinished() == 0
 		w.holds(forOthers || suggestion.MatchString(status.Reason), "a wait names what ends it", status)
 	}
 	w.suggestionsWork(by, status.Reason)

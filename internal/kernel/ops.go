@@ -22,6 +22,7 @@ func Ops() []op.Op {
 			Help:    "The action is work, replan, ask, wait or stop. A decision to wait is not a failure, so the exit status is 0.",
 			Example: "yomp quota should-run --format json",
 		}, onBoard((*Board).shouldRun)),
+		op.Read(op.Spec{Name: "quota status", Summary: "Show what is spent and what is left of each limit", Example: "yomp quota status"}, onBoard((*Board).quota)),
 
 		op.Write(op.Spec{
 			Name: "goal create", Tool: true, Summary: "Create a Goal with no Todos yet",
@@ -29,10 +30,10 @@ func Ops() []op.Op {
 			Example: `yomp goal create "Move the importer to streaming" --check "go test ./..." --max-turns 40`,
 		}, createGoal),
 		op.Write(op.Spec{
-			Name: "goal configure", Summary: "Change a Goal's check, protected paths or limits",
+			Name: "goal configure", Summary: "Change a Goal's objective, check, protected paths or limits",
 			Help:    "What is left out stays as it is. An agent may only tighten limits.",
 			Example: "yomp goal configure --max-turns 80\nyomp goal configure --unpin scripts/test.sh --no-limit daily-turns",
-		}, onBoard((*Board).Configure)),
+		}, onBoard((*Board).configureGoal)),
 		op.Read(op.Spec{Name: "goal list", Summary: "List the Goals", Example: "yomp goal list"}, listGoals),
 		op.Read(op.Spec{Name: "goal show", Summary: "Show a Goal's objective and settings", Example: "yomp goal show"}, onBoard((*Board).showGoal)),
 		op.Write(op.Spec{
@@ -44,7 +45,7 @@ func Ops() []op.Op {
 
 		op.Write(op.Spec{
 			Name: "todo add", Tool: true, Summary: "Add a Todo",
-			Help: "With --file, each line is a JSON object with title and any of body, priority, check, write_scope, assignee, not_before, " +
+			Help: "With --file, each line is a JSON object with title and any of body, priority, check, write_scope, assignee, not_before, until, " +
 				"key and after (a list of ids, or of keys in the same file). Flags fill in what a line leaves out.",
 			Example: "yomp todo add \"Stream the CSV reader\" --check \"go test ./csv\" --write-scope csv\nyomp todo add --file plan.jsonl",
 		}, onBoard((*Board).addTodo)),
@@ -68,6 +69,13 @@ func Ops() []op.Op {
 			Help:    "It is superseded by nothing, and its dependants go ahead. An agent can drop only agents' Todos.",
 			Example: `yomp todo drop k3x9 --note "Covered by the new parser"`,
 		}, dropTodo),
+
+		op.Write(op.Spec{
+			Name: "monitor add", Tool: true, Summary: "Poll a command; a change adds a Todo",
+			Help:    "No model is used. A Todo that comes after a monitor waits for its next change. todo drop ends a monitor.",
+			Example: `yomp monitor add "Upstream release" --probe "git ls-remote --tags origin" --every 1h --expires 30d`,
+		}, onBoard((*Board).addMonitor)),
+		op.Read(op.Spec{Name: "monitor list", Summary: "List the monitors, with their last output", Example: "yomp monitor list"}, onBoard((*Board).listMonitors)),
 
 		op.Write(op.Spec{
 			Name: "gate open", Tool: true, Summary: "Ask the owner a question",

@@ -37,23 +37,20 @@ func (b *Board) RecordReport(report model.Report) {
 
 // RecordThread keeps the host's thread, for the next Turn on the same Todo to resume.
 func (b *Board) RecordThread(thread string) {
+	if b.Turn.Kind != model.Work {
+		return
+	}
 	todo := b.Todo(b.Turn.TodoID)
 	todo.Attempt.Thread, todo.Attempt.Host = thread, b.Turn.Host
 	b.save(todo)
 }
 
-// RecordLaunch notes what the caller's host spent, and the commit that holds its
-// work. changed says that its tree is not the one that the Turn began with.
-func (b *Board) RecordLaunch(usage model.Usage, commit, tree string, changed bool) {
-	turn := b.Turn
-	seen := store.Value[int](b.tx, `SELECT 1 FROM turns WHERE todo_id = $1 AND tree = $2 LIMIT 1`, turn.TodoID, tree) == 1
-	turn.Commit, turn.Tree, turn.Advanced = commit, tree, turn.Advanced || changed && !seen
-	b.RecordUsage(usage)
-}
-
-// Submit stores work whose host has returned, so that no crash can cost another launch.
-func (b *Board) Submit(work model.Submission) {
-	todo := b.Todo(b.Turn.TodoID)
-	todo.Attempt.Submission = &work
-	b.save(todo)
+// RecordTree notes where the caller's work stands. It is progress only if the
+// Turn changed it, to a tree that the Todo has not had before.
+func (b *Board) RecordTree(commit, tree string, changed bool) {
+	turn, attempt := b.Turn, b.Todo(b.Turn.TodoID).Attempt
+	seen := tree == model.Known(attempt.Base).Tree || tree == model.Known(attempt.Before).Tree ||
+		store.Value[int](b.tx, `SELECT 1 FROM turns WHERE todo_id = $1 AND tree = $2 LIMIT 1`, turn.TodoID, tree) == 1
+	turn.Commit, turn.Tree, turn.Advanced = commit, tree, turn.Advanced || turn.Kind == model.Work && changed && !seen
+	turns.Update(b.tx, turn)
 }

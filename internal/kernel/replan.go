@@ -11,83 +11,185 @@ import (
 	"yomp/internal/store"
 )
 
-// rejected keeps what a Gate blocked from simply running again.
-func (b *Board) rejected(gate *model.Gate, note string, blocked []*model.Todo) {
-	if gate.Kind == model.AskStall {
-		b.Stop(cmp.Or(note, "The owner chose not to go on after a stall."))
-		return
-	}
-	// A replan that asked goes on with the answer, and needs no replan of its own.
-	blocked = slices.DeleteFunc(slices.Clone(blocked), func(todo *model.Todo) bool { return todo.Kind != model.Work })
-	if gate.Scope == model.ScopeNone || gate.Scope == model.ScopeTodos && len(blocked) == 0 || b.Goal.Status == model.GoalDone {
-		return
-	}
-	body := "The question was: " + gate.Question
-	if note != "" {
-		body += "\nThe owner said: " + note
-	}
-	replan := b.chore(model.Replan, "Replan: the owner rejected Gate "+gate.ID, body)
+// replan queues a replan ahead of all work. subject is the Todo that it is about, if any.
+func (b *Board) replan(cause model.Cause, title, body, subject string) *model.Todo {
+	replan := b.chore(model.Replan, "Replan: "+title, body)
+	replan.Attempt.Cause, replan.Attempt.Subject, b.Goal.Streak.Worked = cause, subject, 0
 	b.add(replan)
-	for _, todo := range blocked {
-		b.block(todo.ID, model.Wait{Kind: model.WaitReplan, ID: replan.ID})
-	}
-}
-
-// Unrevised lists the rejected Todos that a replan has yet to work around.
-func (b *Board) Unrevised(replan *model.Todo) []*model.Todo {
-	held := b.todos(`WHERE todo_id IN (SELECT todo_id FROM waits WHERE on_id = $1 AND kind = 'replan' AND pending = 1) ORDER BY seq`, replan.ID)
-	return slices.DeleteFunc(held, func(todo *model.Todo) bool {
-		return todo.Version != model.Known(todo.Attempt.Refused) || b.askedAgain(todo)
-	})
-}
-
-// askedAgain reports whether a Gate opened since a Todo's last rejection is open or approved.
-func (b *Board) askedAgain(todo *model.Todo) bool {
-	asked := b.gatesOf(todo.ID)
-	var rejectedAt model.Time
-	for _, gate := range asked {
-		if gate.Status == model.Rejected {
-			rejectedAt = max(rejectedAt, gate.AnsweredAt)
-		}
-	}
-	return slices.ContainsFunc(asked, func(gate *model.Gate) bool {
-		return gate.OpenedAt >= rejectedAt && (gate.Status == model.GateOpen || gate.Status == model.Approved)
-	})
-}
-
-func (b *Board) replanError(replan *model.Todo) error {
-	var ids []string
-	for _, todo := range b.Unrevised(replan) {
-		ids = append(ids, todo.ID)
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	return model.Errorf(model.Blocked, "The plan still holds what the owner rejected: Todo %s.", model.List(ids, shortList)).
-		Then("Supersede it with a Todo that follows the owner's answer, or open a new Gate that blocks it.")
+	return replan
 }
 
 func (b *Board) replanning() bool {
-	return store.Value[int](b.tx, `SELECT 1 FROM todos WHERE goal_id = $1 AND status IN ('open', 'waiting', 'running') AND rank = $2 LIMIT 1`,
-		b.Goal.ID, model.RankReplan) == 1
+	ids := store.Values[string](b.tx, `SELECT todo_id FROM todos WHERE goal_id = $1 AND status IN ('open', 'waiting', 'running') AND rank = $2`,
+		b.Goal.ID, model.RankReplan)
+	return slices.ContainsFunc(ids, func(id string) bool { return len(b.lapsed) == 0 || !b.Todo(id).Finished() })
 }
 
-// brake asks the owner once work on a Todo has stopped going anywhere.
-func (b *Board) brake(todo *model.Todo, last *model.Turn) {
-	stall := rule.Stall(b.Goal.Streak, todo.Attempt.Failures)
-	if stall == "" || b.Goal.Status != model.GoalActive {
+// reviewPlan asks for the periodic replan, but only when there is work to steer.
+func (b *Board) reviewPlan() {
+	goal := b.Goal
+	if goal.ReviewEvery == 0 || goal.Streak.Worked < goal.ReviewEvery || goal.Status != model.GoalActive || b.replanning() || b.barrier("") != nil {
 		return
 	}
-	b.Goal.Streak, todo.Attempt.Failures = model.Streak{}, 0
-	detail := []string{"The last Turn: " + last.Reason}
-	if last.Report.Note != "" {
-		detail = append(detail, "The agent said: "+last.Report.Note)
+	if store.Value[int](b.tx, `SELECT 1 FROM todos WHERE goal_id = $1 AND status = 'open' AND rank >= 0 LIMIT 1`, goal.ID) == 1 {
+		b.replan(model.CausePeriodic, "review the plan", fmt.Sprintf("%s have passed. Does the plan still lead to the objective?", model.Plural(goal.Streak.Worked, "work Turn")), "")
 	}
-	if failure := todo.Attempt.Failure; failure != nil {
+}
+
+// movePlan notes a change to the plan, which makes every other replan's brief
+// stale. decisive says that it would settle a replan after a stall.
+func (b *Board) movePlan(decisive bool) {
+	current := b.Turn != nil && b.Turn.ReadSeq >= b.Goal.PlanSeq
+	b.Goal.PlanSeq = b.Goal.Seq
+	if b.Turn == nil || b.Turn.Kind != model.Replan {
+		return
+	}
+	if b.Turn.Advanced = b.Turn.Advanced || decisive; current {
+		b.Turn.ReadSeq = b.Goal.Seq
+	}
+	turns.Update(b.tx, b.Turn)
+}
+
+// Briefed notes that the caller has read the plan as it stands.
+func (b *Board) Briefed() {
+	if b.Turn.Kind == model.Replan {
+		b.Turn.ReadSeq = b.Goal.Seq
+		turns.Update(b.tx, b.Turn)
+	}
+}
+
+// MayReplan lists what keeps a report from settling the caller's replan.
+func (b *Board) MayReplan(replan *model.Todo, report model.Report) error {
+	var unmet model.Unmet
+	if b.Turn.ReadSeq < b.Goal.PlanSeq {
+		var moves []string
+		for _, event := range events.All(b.tx, `WHERE goal_id = $1 AND seq > $2 AND kind NOT LIKE 'turn.%' ORDER BY seq DESC LIMIT $3`, b.Goal.ID, b.Turn.ReadSeq, shortList) {
+			moves = append(moves, fmt.Sprintf("%s %s by %s: %s", event.Kind, event.Subject, event.Actor, event.Detail))
+		}
+		counts := b.Goal.Todos
+		unmet.Add(model.Errorf(model.Stale, "The plan has moved since you read the brief. It has %d open, %d waiting and %d running Todos.\n%s",
+			counts.Open, counts.Waiting, counts.Running, strings.Join(reversed(moves), "\n")).
+			Then("Read it again with `yomp next --turn-id %s`, then decide.", b.Turn.ID))
+	}
+	switch d := report.PlanDecision; {
+	case d.Decision == "" && d != model.PlanDecision{}, d.Decision != "" && (d.Reason == "" || d.Evidence == "" || d.NextProbe == ""):
+		unmet.Add(model.Errorf(model.Invalid, "The decision is incomplete.").Then("Give the decision, its reason, the evidence and the next probe."))
+	case len([]rune(d.Approach+d.Acceptance)) > 2000:
+		unmet.Add(model.Errorf(model.Invalid, "The direction is too long for every brief to carry.").Then("Keep the approach and acceptance within 2,000 characters."))
+	case d.Decision == "ask" && b.listGates(model.GateOpen, 0).Matched == 0:
+		unmet.Add(model.Errorf(model.Blocked, "The decision is to ask, but no Gate is open.").Then("Open a Gate with your question first."))
+	}
+	unmet.Add(b.rejectionError(replan))
+	// A managed agent gets this chance to do better. Once its Turn ends, the owner is asked.
+	if b.Turn.Managed() && replan.Attempt.Cause.Stall() && !b.changedPlan(replan, report) {
+		unmet.Add(model.Errorf(model.Blocked, "After a stall, only a real change settles a replan.").Then("Add or supersede a Todo, give a different approach, or open a Gate."))
+	}
+	return unmet.Err()
+}
+
+func (b *Board) changedPlan(replan *model.Todo, report model.Report) bool {
+	newApproach := report.Approach != "" && !strings.EqualFold(model.Clip(report.Approach, 4000), model.Clip(b.Goal.Direction.Approach, 4000))
+	return newApproach || store.Value[int](b.tx, `SELECT 1 FROM turns WHERE todo_id = $1 AND advanced = 1 LIMIT 1`, replan.ID) == 1
+}
+
+// settleReplan ends a replan's Turn. It gets one: what that does not settle goes to the owner, or lapses.
+func (b *Board) settleReplan(s Settlement) {
+	turn, replan := b.Turn, b.Todo(b.Turn.TodoID)
+	cause, changed := replan.Attempt.Cause, b.changedPlan(replan, s.Report)
+	unanswered := !changed && s.Report.Decision == ""
+	turn.Report, replan.TurnID = s.Report, ""
+	b.steer(s.Report.PlanDecision, replan)
+
+	switch unrevised := b.rejectionError(replan); {
+	case b.Waits(replan):
+		b.leave(model.Stuck, "The replan waits on a Gate.")
+	case unrevised != nil:
+		b.leave(model.Refused, unrevised.Error())
+		b.askToGoOn(replan, "The replan did not work around your rejection.")
+	case cause.Stall() && !changed:
+		b.end(turn, model.Stuck, "The replan changed nothing, so the owner is asked.")
+		b.finish(replan, model.Superseded, turn.Reason)
+		if subject := b.Todo(replan.Attempt.Subject); !subject.Finished() {
+			b.askToGoOn(subject, replan.Body+" A replan changed nothing.")
+			b.save(subject)
+		}
+		b.conclude(nil)
+	case unanswered && cause == model.CauseObjective && s.Crashed:
+		b.leave(model.Refused, s.Reason)
+		b.Goal.Streak.Crashes++
+		b.brake(replan)
+	case unanswered && cause != model.CauseRejection && (turn.Managed() || cause == model.CausePeriodic):
+		b.end(turn, model.Complete, "The replan recorded no decision, so the plan stands.")
+		b.finish(replan, model.Superseded, turn.Reason)
+		b.conclude(s.GoalCheck)
+	default:
+		turn.Proof, s.Proof, s.Reason = model.Claimed, model.Claimed, "The replan is settled."
+		b.end(turn, model.Complete, strings.TrimSpace(s.Reason+" "+s.Report.Summary()))
+		b.Complete(replan, s)
+	}
+}
+
+// LastDecision is that of a replan among the Goal's last few Turns, if there is one.
+func (b *Board) LastDecision() *model.PlanDecision {
+	for _, turn := range turns.All(b.tx, `WHERE goal_id = $1 ORDER BY seq DESC LIMIT 3`, b.Goal.ID) {
+		if turn.Report.Decision != "" {
+			return &turn.Report.PlanDecision
+		}
+	}
+	return nil
+}
+
+// steer records a new version of the Goal's direction, if the agent gave one.
+func (b *Board) steer(d model.PlanDecision, replan *model.Todo) {
+	old := b.Goal.Direction
+	revised := model.Direction{Version: old.Version, Approach: cmp.Or(d.Approach, old.Approach), Acceptance: cmp.Or(d.Acceptance, old.Acceptance)}
+	if revised == old {
+		return
+	}
+	revised.Version++
+	b.Goal.Direction = revised
+	b.record("goal.direction", b.Goal.ID, &b.Goal.Rev, fmt.Sprintf("version %d: %s", revised.Version, revised.Approach))
+	// The stalled thread is full of the old approach.
+	if replan.Attempt.Subject != "" {
+		subject := b.Todo(replan.Attempt.Subject)
+		subject.Attempt.Thread = ""
+		b.save(subject)
+	}
+}
+
+// brake stops work on a Todo that is going nowhere, with a replan or a question. The caller saves the Todo.
+func (b *Board) brake(todo *model.Todo) {
+	streak, attempt := &b.Goal.Streak, &todo.Attempt
+	switch stall := rule.Brake(*streak, *attempt); {
+	case stall.Reason == "" || b.Goal.Status != model.GoalActive || b.barrier("") != nil:
+	case stall.Replan == "":
+		b.askToGoOn(todo, stall.Reason)
+	case !b.replanning():
+		streak.Replanned = streak.Replanned || stall.Replan == model.CauseIdle
+		streak.Idle, attempt.Idle, attempt.Replanned = 0, 0, stall.Replan
+		if stall.Replan == model.CauseFailing {
+			attempt.Failures = 0
+		}
+		b.replan(stall.Replan, "work on "+todo.ID+" has stalled", stall.Reason, todo.ID)
+	}
+}
+
+// askToGoOn parks the Goal on a Gate, and gives it a fresh start for after the answer.
+func (b *Board) askToGoOn(todo *model.Todo, why string) {
+	attempt := &todo.Attempt
+	b.Goal.Streak = model.Streak{}
+	attempt.Idle, attempt.Failures, attempt.Replanned, attempt.SameBlocker = 0, 0, "", false
+	var detail []string
+	for _, last := range b.Tried(todo, 1) {
+		if detail = append(detail, "The last Turn: "+last.Reason); last.Report.Note != "" {
+			detail = append(detail, "The agent said: "+last.Report.Note)
+		}
+	}
+	if failure := attempt.Failure; failure != nil {
 		detail = append(detail, "$ "+failure.Command, failure.Output)
 	}
 	b.ask(&model.Gate{
 		Kind: model.AskStall, Scope: model.ScopeGoal, Detail: strings.Join(detail, "\n"),
-		Question: fmt.Sprintf("Work on %q has stalled. %s Go on? Approve with a note to guide the agent, or reject to stop the Goal.", model.Clip(todo.Title, 80), stall),
+		Question: fmt.Sprintf("Work on %q has stalled. %s Go on? Approve with a note to guide the agent, or reject to stop the Goal.", model.Clip(todo.Title, 80), why),
 	})
 }

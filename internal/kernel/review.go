@@ -37,22 +37,7 @@ func (b *Board) SettleReview(report model.Report, crash string) {
 	}
 	b.Turn.Report, b.Goal.Streak.Crashes, review.TurnID = report, 0, ""
 	b.end(b.Turn, model.Complete, reason)
-	b.brake(todo, b.Turn)
+	b.brake(todo)
 	b.save(todo)
 	b.Complete(review, Settlement{Ruling: rule.Ruling{Proof: model.Claimed, Reason: reason}})
-}
-
-// SettleReplan ends a managed replan's Turn, which is done if the plan has changed enough.
-func (b *Board) SettleReplan(report model.Report, crash string) {
-	replan := b.Todo(b.Turn.TodoID)
-	ruling := rule.Ruling{Outcome: model.Complete, Proof: model.Claimed, Reason: "The plan was revised."}
-	if err := b.replanError(replan); b.Waits(replan) {
-		ruling = rule.Ruling{Outcome: model.Stuck, Reason: "The replan waits on a Gate."}
-	} else if err != nil || crash != "" && report.Outcome != model.Complete {
-		ruling = rule.Ruling{Outcome: model.Refused, Reason: crash}
-		if err != nil {
-			ruling.Reason = err.Error()
-		}
-	}
-	b.Settle(Settlement{Ruling: ruling, Report: report, Crashed: crash != ""})
 }

@@ -19,7 +19,7 @@ type Settings struct {
 	Reviews      string          `json:"reviews" tool:"-" enum:"on,off" help:"whether a fresh agent reviews work that no check proves: on (the default) or off"`
 	ReviewEvery  *int64          `json:"review_every" tool:"-" help:"work Turns between reviews of the plan; 0 never (default 6)"`
 	model.Limits `tool:"-"`
-	NoLimit      []string `json:"no_limit" tool:"-" enum:"max-turns,max-tokens,max-usd,max-time,daily-turns,daily-tokens,daily-usd" help:"limit to lift, such as daily-turns"`
+	NoLimit      []string `json:"no_limit" tool:"-" enum:"max-turns,max-tokens,max-usd,max-time,daily-turns,daily-tokens,daily-usd,daily-time" help:"limit to lift, such as daily-turns"`
 }
 
 // Configure changes the Goal's settings. An agent may only tighten limits.
@@ -36,6 +36,33 @@ func (b *Board) Configure(in Settings) (OneGoal, error) {
 		b.record("goal.configured", b.Goal.ID, &b.Goal.Rev, describeSettings(in))
 	}
 	return OneGoal{Goal: b.Goal}, nil
+}
+
+type configureInput struct {
+	Objective *string `json:"objective" help:"a new objective, which calls for a replan"`
+	Settings
+}
+
+func (b *Board) configureGoal(in configureInput) (OneGoal, error) {
+	goal := b.Goal
+	if in.Objective == nil || *in.Objective == goal.Objective {
+		return b.Configure(in.Settings)
+	}
+	var unmet model.Unmet
+	if unmet.Add(b.ownerOnly("change the objective")); strings.TrimSpace(*in.Objective) == "" {
+		unmet.Add(model.Errorf(model.Invalid, "The objective is empty.").Then("Say what should be true at the end."))
+	}
+	_, err := b.Configure(in.Settings)
+	if unmet.Add(err); len(unmet) > 0 {
+		return OneGoal{}, unmet.Err()
+	}
+	old := goal.Objective
+	goal.Objective = *in.Objective
+	b.record("goal.objective", goal.ID, &goal.Rev, goal.Objective)
+	if b.movePlan(false); goal.Todos != (model.Counts{}) {
+		b.replan(model.CauseObjective, "the objective has changed", "Fit the plan to the new objective. The old one was: "+old, "")
+	}
+	return OneGoal{Goal: goal}, nil
 }
 
 // apply sets what the caller may set, and names the flags that need the owner.
@@ -85,6 +112,7 @@ func (b *Board) apply(in Settings, creating bool) (withheld []string, err error)
 	setLimit(&limits.DailyTurns, in.DailyTurns, "daily-turns", in.NoLimit, may)
 	setLimit(&limits.DailyTokens, in.DailyTokens, "daily-tokens", in.NoLimit, may)
 	setLimit(&limits.DailyUSD, in.DailyUSD, "daily-usd", in.NoLimit, may)
+	setLimit(&limits.DailyTime, in.DailyTime, "daily-time", in.NoLimit, may)
 	return withheld, unmet.Err()
 }
 
@@ -110,16 +138,6 @@ func describeSettings(in Settings) string {
 	}
 	slices.Sort(given)
 	return strings.Join(given, " ")
-}
-
-// Prepare records what a runner found out before its first launch. check is the
-// project's own test command, which a Goal gets unless somebody chose for it.
-func (b *Board) Prepare(runner model.Runner, base, check string) {
-	b.Goal.Runner, b.Goal.Base = runner, base
-	if b.Goal.CheckBy == "" && check != "" {
-		b.Goal.Check, b.Goal.CheckBy = check, model.ByYomp
-	}
-	b.record("goal.run", b.Goal.ID, &b.Goal.Rev, runner.Host)
 }
 
 func cleanCheck(check string) (string, error) {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"yomp/internal/guard"
 	"yomp/internal/model"
@@ -23,7 +24,7 @@ type Terms struct {
 // Terms reads the terms for a Todo. With no Todo they are the Goal's alone.
 func (b *Board) Terms(todo *model.Todo) Terms {
 	terms := Terms{
-		Goal: b.Goal, Todo: todo, Last: b.Goal.Todos.Unfinished() == 1,
+		Goal: b.Goal, Todo: todo, Last: b.Goal.Unfinished() == 1,
 		Policy: guard.Policy{Checks: b.checksInForce(todo), Protect: b.Goal.Protect, Unpinned: b.Goal.Unpinned},
 	}
 	if todo == nil {
@@ -76,9 +77,8 @@ func (b *Board) MayComplete(todo *model.Todo) error {
 		}
 	}
 	unmet := b.waitErrors(todo, waits)
-	unmet.Add(b.Unhindered())
-	if todo.Kind == model.Replan && !b.by.IsOwner() {
-		unmet.Add(b.replanError(todo))
+	if todo.Kind != model.Replan { // its own question may be what bars the Goal
+		unmet.Add(b.Unhindered())
 	}
 	if len(unmet) > 0 && b.Turn != nil {
 		last := unmet[len(unmet)-1]
@@ -102,6 +102,11 @@ type Settlement struct {
 // Settle ends the caller's Turn: result, Todo, spend, successors and Goal together.
 // A landing that happened is settled even if the Turn has ended since.
 func (b *Board) Settle(s Settlement) {
+	if b.Turn.Kind == model.Replan {
+		b.settleReplan(s)
+		return
+	}
+	defer b.reviewPlan()
 	turn, todo := b.Turn, b.Todo(b.Turn.TodoID)
 	if turn.Outcome == "" {
 		turn.Report, turn.Proof, turn.Check = s.Report, s.Proof, cmp.Or(s.Failure, s.Check)
@@ -130,28 +135,41 @@ func (b *Board) Settle(s Settlement) {
 	default:
 		todo.Attempt.Submission = nil
 	}
-	b.brake(todo, turn)
+	b.brake(todo)
 	b.save(todo)
 }
 
 // tally keeps the streaks that the brakes read. Progress comes from trees, checks
-// and the plan; only an attached Turn, whose work yomp does not hold, is taken at its word.
+// and the plan. Only outside git, where there are no trees, is it taken on the agent's word.
 func (b *Board) tally(turn *model.Turn, todo *model.Todo, s Settlement) {
-	waits := b.Waits(todo)
+	streak, attempt, waits := &b.Goal.Streak, &todo.Attempt, b.Waits(todo)
 	if s.Check != nil || s.Failure != nil {
-		todo.Attempt.Failure = s.Failure
+		attempt.Failure = s.Failure
 	}
 	if waits {
-		todo.Attempt.Failures = 0
-	} else if s.Failure != nil || s.Outcome == model.Refused {
-		todo.Attempt.Failures++
+		attempt.Failures = 0
+	} else if (s.Failure != nil || s.Outcome == model.Refused) && !(turn.Free && s.Crashed) {
+		attempt.Failures++
 	}
 	if turn.Free {
 		return
 	}
-	advanced := turn.Advanced || waits || s.Ask != "" || s.Outcome == model.Complete || s.Outcome == model.Submitted ||
-		!turn.Managed() && s.Outcome == model.Progress || b.barrier(turn.AgentID) != nil
-	b.Goal.Streak = model.Streak{Idle: extend(b.Goal.Streak.Idle, !advanced), Crashes: extend(b.Goal.Streak.Crashes, s.Crashed && s.Outcome != model.Complete)}
+	streak.Crashes = extend(streak.Crashes, s.Crashed && s.Outcome != model.Complete)
+	if turn.Kind != model.Work {
+		return
+	}
+	asked := waits || s.Ask != "" || b.barrier(turn.AgentID) != nil
+	advanced := turn.Advanced || asked || s.Outcome == model.Complete || s.Outcome == model.Submitted || turn.Tree == "" && s.Outcome == model.Progress
+	streak.Worked++
+	streak.Idle, attempt.Idle = extend(streak.Idle, !advanced), extend(attempt.Idle, !advanced)
+	if streak.Replanned = streak.Replanned && !advanced; advanced && attempt.Replanned == model.CauseIdle {
+		attempt.Replanned = ""
+	}
+	blocker := ""
+	if s.Report.Outcome == model.Stuck && !asked {
+		blocker = strings.ToLower(model.Clip(s.Report.Note, 200))
+	}
+	attempt.Blocker, attempt.SameBlocker = blocker, blocker != "" && blocker == attempt.Blocker
 }
 
 func extend(streak int, again bool) int {
@@ -175,6 +193,7 @@ func (b *Board) Close(todo *model.Todo, s Settlement) {
 		s.GoalCheck = nil // it ran in the owner's files, and the Goal's work is on its branch
 	}
 	b.Complete(todo, s)
+	b.movePlan(false)
 }
 
 // CloseRepair ends a Todo that only had to make the Goal's check pass, which it does already.

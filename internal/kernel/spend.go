@@ -75,31 +75,39 @@ func (b *Board) mark(at model.Time) {
 		b.unmarked = append(b.unmarked, mark{at, total})
 		return
 	}
-	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd`,
-		b.Goal.ID, at, total.Turns, total.Tokens, total.USD)
+	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd, time) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd, time = excluded.time`,
+		b.Goal.ID, at, total.Turns, total.Tokens, total.USD, total.Time)
 }
 
 // Meters are the Goal's limits. Each live Turn counts as spent, so that workers
 // cannot overdraw together.
 func (b *Board) Meters() []model.Meter {
 	total := b.reserved()
+	return b.Goal.Limits.Meters(total, b.today(total))
+}
+
+// today is the part of a total that the last 24 hours added.
+func (b *Board) today(total model.Tally) model.Tally {
 	var old model.Tally
 	dayAgo := b.tx.Now.Add(-model.Day)
-	b.tx.Each(`SELECT turns, tokens, usd FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
-		[]any{b.Goal.ID, dayAgo}, []any{&old.Turns, &old.Tokens, &old.USD}, func() {})
+	b.tx.Each(`SELECT turns, tokens, usd, time FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
+		[]any{b.Goal.ID, dayAgo}, []any{&old.Turns, &old.Tokens, &old.USD, &old.Time}, func() {})
 	for _, m := range b.unmarked {
 		if m.at <= dayAgo {
 			old = m.Tally
 		}
 	}
-	today := model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD)}
-	return b.Goal.Limits.Meters(total, today)
+	return model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD), Time: total.Time - old.Time}
 }
 
 func (b *Board) reserved() model.Tally {
 	total := b.Goal.Spent.Tally()
 	total.Turns += b.Goal.Todos.Running
+	if limits := b.Goal.Limits; b.Goal.Todos.Running > 0 && (limits.MaxTime != nil || limits.DailyTime != nil) {
+		total.Time += store.Value[model.Duration](b.tx, `SELECT CAST(coalesce(sum($2 - started_at), 0) AS BIGINT) FROM turns
+			WHERE goal_id = $1 AND outcome = '' AND free = 0 AND expires_at > $2`, b.Goal.ID, b.tx.Now)
+	}
 	return total
 }
 
@@ -140,6 +148,8 @@ func amount(tally model.Tally, unit model.Unit) float64 {
 		return float64(tally.Turns)
 	case model.UnitTokens:
 		return float64(tally.Tokens)
+	case model.UnitTime:
+		return float64(tally.Time)
 	}
 	return tally.USD
 }

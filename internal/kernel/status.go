@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"maps"
 	"slices"
 
 	"yomp/internal/model"
@@ -45,6 +46,48 @@ func (b *Board) shouldRun(struct{}) (ShouldRun, error) {
 	decision := b.Decide()
 	decision.Todo = decision.Todo.Head()
 	return ShouldRun{decision.ShouldRun(), decision}, nil
+}
+
+// Quota is the result of `quota status`.
+type Quota struct {
+	Spent  model.Spend                `json:"spent"`
+	Today  model.Spend                `json:"last_24h"`
+	Limits []Allowance                `json:"limits"`
+	Hosts  map[string]model.HostState `json:"resting_hosts,omitempty"`
+}
+
+// Allowance is one limit. Live Turns count as used, and time is in seconds.
+type Allowance struct {
+	Name  string      `json:"name"`
+	Limit float64     `json:"limit"`
+	Used  float64     `json:"used"`
+	Left  float64     `json:"left"`
+	Meter model.Meter `json:"-"`
+}
+
+func (b *Board) quota(struct{}) (Quota, error) {
+	spent, today := b.Goal.Spent.Shown(), b.today(b.Goal.Spent.Tally())
+	q := Quota{Spent: spent, Today: model.Spend{Turns: today.Turns, Time: today.Time}, Limits: []Allowance{}, Hosts: maps.Clone(b.Goal.Hosts)}
+	if spent.Tokens != nil {
+		q.Today.Tokens = &today.Tokens
+	}
+	if spent.USD != nil {
+		q.Today.USD = &today.USD
+	}
+	for _, meter := range b.Meters() {
+		limit, used := meter.Limit, meter.Used
+		if meter.Unit == model.UnitTime {
+			limit, used = limit/float64(model.Second), used/float64(model.Second)
+		}
+		q.Limits = append(q.Limits, Allowance{meter.Flag(), limit, used, max(model.AddUSD(limit, -used), 0), meter})
+	}
+	maps.DeleteFunc(q.Hosts, func(_ string, state model.HostState) bool { return state.Until <= b.tx.Now })
+	return q, nil
+}
+
+// Recent lists the Goal's latest finished Turns on work, oldest first.
+func (b *Board) Recent(limit int) []*model.Turn {
+	return reversed(turns.All(b.tx, `WHERE goal_id = $1 AND kind = 'work' AND free = 0 AND outcome NOT IN ('', 'cancelled') ORDER BY seq DESC LIMIT $2`, b.Goal.ID, limit))
 }
 
 type historyInput struct {

@@ -54,9 +54,10 @@ func supersedeTodo(tx *store.Tx, by model.Actor, in supersedeInput) (Succession,
 		// Rewording is no progress, or an agent could do it for ever.
 		successor = b.Todo(successor.ID)
 		b.Goal.Streak.Idle++
-		b.brake(successor, b.Turn)
+		b.brake(successor)
 		b.save(successor)
 	}
+	b.movePlan(true)
 	return Succession{b.Explain(b.Todo(successor.ID), shortList), old.ID}, nil
 }
 
@@ -104,6 +105,9 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 		successor.WriteScopes = old.WriteScopes
 	}
 	successor.Assignee, successor.NotBefore = cmp.Or(successor.Assignee, old.Assignee), cmp.Or(successor.NotBefore, old.NotBefore)
+	if probe := b.probe(old.ID); probe != nil && probe.By == model.ByOwner && (!b.by.IsOwner() || b.probe(successor.ID) == nil) {
+		b.setProbe(successor, *probe)
+	}
 	if successor.Attempt.Predecessor = old.Attempt.Predecessor; old.Attempt.Base != nil {
 		successor.Attempt.Predecessor = old.ID
 	}
@@ -115,6 +119,7 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 		successor.Replaces = cmp.Or(old.Replaces, old.ID)
 		successor.Attempt.Before = cmp.Or(old.Attempt.Before, successor.Attempt.Before)
 		successor.Attempt.Base = cmp.Or(old.Attempt.Base, successor.Attempt.Base)
+		successor.Attempt.Replanned = old.Attempt.Replanned
 		successor.Attempt.Split = successor.Attempt.Split || old.Attempt.Split
 	}
 	return nil
@@ -132,11 +137,13 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 		return OneTodo{}, err
 	}
 	var unmet model.Unmet
-	unmet.Add(b.editable(todo))
+	if todo.Kind != model.Monitor {
+		unmet.Add(b.editable(todo))
+	}
 	if todo.Author != model.ByAgent || fixedCheck(todo) {
 		unmet.Add(b.ownerOnly("drop Todo " + todo.ID))
 	}
-	if todo.Attempt.Repair && todo.Check != "" && b.Goal.Todos.Unfinished() == 1 {
+	if todo.Attempt.Repair && todo.Check != "" && b.Goal.Unfinished() == 1 {
 		unmet.Add(model.Errorf(model.Blocked, "The Goal cannot be done until its check passes.").
 			Then("The owner can remove that check with %s.", b.Goal.Command(`goal configure --check ""`)))
 	}
@@ -144,6 +151,7 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 		return OneTodo{}, unmet.Err()
 	}
 	b.finish(todo, model.Superseded, in.Note)
+	b.movePlan(true)
 	b.conclude(nil)
 	return OneTodo{todo}, nil
 }

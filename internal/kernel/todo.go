@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"slices"
 
 	"yomp/internal/model"
 	"yomp/internal/store"
@@ -82,7 +83,7 @@ func (b *Board) add(todo *model.Todo) {
 }
 
 func (b *Board) insert(todo *model.Todo) {
-	if b.Goal.Status == model.GoalDone {
+	if b.Goal.Status == model.GoalDone && todo.Kind != model.Monitor {
 		b.setStatus(model.GoalActive, "")
 	}
 	todo.Seq = b.nextSeq()
@@ -140,6 +141,12 @@ func (b *Board) finish(todo *model.Todo, status model.TodoStatus, detail string)
 	b.vacate(todo, "Its Todo is "+string(status)+".")
 	awaited := b.pending(todo.ID, -1)
 	b.tx.Exec(`UPDATE waits SET pending = 0 WHERE todo_id = $1`, todo.ID)
+	if slices.ContainsFunc(awaited, func(w model.Wait) bool { return w.Kind == model.WaitProbe }) {
+		b.setProbe(todo, model.Probe{})
+	}
+	if todo.Kind == model.Monitor {
+		b.Goal.Monitors--
+	}
 	todo.Status, todo.Attempt.Submission, todo.Attempt.Failure = status, nil, nil
 	b.record("todo."+string(status), todo.ID, &todo.Rev, detail)
 	todo.Seq = b.Goal.Seq

@@ -41,19 +41,38 @@ func (b *Board) Next(claim Claim) (rule.Decision, error) {
 		return rule.Decision{}, unmet.Err()
 	}
 
-	decision := b.decide(claim.Host != "", wanted)
+	var hosts []string
+	if claim.Host != "" {
+		hosts = []string{claim.Host}
+	}
+	decision := b.decide(claim.Host != "", hosts, wanted)
+	b.noteLimit(decision)
 	switch {
 	case !decision.ShouldRun() && wanted != nil:
 		return decision, model.Errorf(decision.Code, "Todo %s cannot start now.", wanted.ID).Then("%s", decision.Reason)
 	case wanted != nil && wanted.ID != decision.Todo.ID:
 		return decision, stillHeld(b.Turn)
-	case !decision.ShouldRun(), b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
+	case !decision.ShouldRun():
+		return decision, nil
+	case b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
+		b.Briefed()
 		return decision, nil
 	case b.Turn != nil:
 		b.leave(model.Stuck, "Its Todo waits, and its Agent moved on.")
 	}
 	b.lease(decision.Todo, claim)
 	return decision, nil
+}
+
+// noteLimit records, once, that a total limit has ended the work, so that the owner hears of it.
+func (b *Board) noteLimit(decision rule.Decision) {
+	if decision.Action != rule.Stop || decision.Code != model.LimitReached || b.Goal.Todos.Running > 0 {
+		return
+	}
+	if meter, _ := rule.Reached(b.Meters()); b.Goal.Limited != meter.String() {
+		b.Goal.Limited = meter.String()
+		b.record("goal.limited", b.Goal.ID, nil, decision.Reason)
+	}
 }
 
 func stillHeld(turn *model.Turn) error {
@@ -97,7 +116,7 @@ func (b *Board) lease(todo *model.Todo, claim Claim) {
 		Free: todo.Rank == model.RankSubmitted, StartedAt: b.tx.Now, TTL: ttl, ExpiresAt: b.tx.Now.Add(ttl),
 	}
 	b.record("todo.leased", todo.ID, &todo.Rev, todo.Title)
-	b.Turn.Seq = b.Goal.Seq
+	b.Turn.Seq, b.Turn.ReadSeq = b.Goal.Seq, b.Goal.Seq
 	turns.Insert(b.tx, b.Turn)
 	todo.TurnID, todo.DueAt = b.Turn.ID, b.Turn.ExpiresAt
 	b.save(todo)
@@ -143,7 +162,6 @@ func (b *Board) Admit() error {
 // It is no stall, and costs nothing if no host ran.
 func (b *Board) GiveUp(reason string) {
 	switch {
-	case b.Turn.Outcome != "":
 	case b.Turn.Commit == "" && b.Turn.Usage == model.Usage{}:
 		b.leave(model.Cancelled, reason)
 	case b.Todo(b.Turn.TodoID).Attempt.Submission != nil:
@@ -154,14 +172,20 @@ func (b *Board) GiveUp(reason string) {
 }
 
 func (b *Board) leave(outcome model.Outcome, reason string) {
+	if b.Turn.Outcome != "" {
+		return
+	}
 	todo := b.Todo(b.Turn.TodoID)
 	b.end(b.Turn, outcome, reason)
 	todo.TurnID = ""
 	b.save(todo)
 }
 
-// end settles a Turn and spends it. The caller frees its Todo.
+// end settles a Turn and spends it, once. The caller frees its Todo.
 func (b *Board) end(turn *model.Turn, outcome model.Outcome, reason string) {
+	if turn.Outcome != "" {
+		return
+	}
 	turn.Outcome, turn.Reason, turn.EndedAt = outcome, reason, min(b.tx.Now, turn.ExpiresAt)
 	turns.Update(b.tx, turn)
 	b.charge(turn)

@@ -29,6 +29,8 @@ type updateInput struct {
 	WriteScope []string       `json:"write_scope" tool:"-" help:"glob for the new write scopes; \"\" for none"`
 	Assignee   *string        `json:"assignee" tool:"-" help:"new assignee; \"\" for anyone"`
 	NotBefore  *model.Time    `json:"not_before" tool:"-" help:"new earliest start; \"\" for none"`
+	Until      *string        `json:"until" tool:"-" help:"new command to wait on; \"\" for none"`
+	Every      model.Duration `json:"every" tool:"-" help:"time between polls of --until"`
 }
 
 func updateTodo(tx *store.Tx, by model.Actor, in updateInput) (OneTodo, error) {
@@ -42,6 +44,14 @@ func updateTodo(tx *store.Tx, by model.Actor, in updateInput) (OneTodo, error) {
 	old := *todo
 	unmet := b.edit(todo, in)
 	unmet.Add(b.mayEdit(&old, todo, in))
+	if probe := b.probe(todo.ID); in.Until != nil || in.Every != 0 {
+		if model.Known(probe).By == model.ByOwner {
+			unmet.Add(b.ownerOnly("change what Todo " + todo.ID + " waits for"))
+		}
+		unmet.Add(b.until(todo, *cmp.Or(in.Until, new(model.Known(probe).Command)), in.Every))
+	} else if probe != nil && in.NotBefore != nil {
+		b.setProbe(todo, *probe)
+	}
 	for _, id := range in.NotAfter {
 		earlier, err := b.FindTodo(id)
 		if unmet.Add(err); err == nil {
@@ -60,6 +70,7 @@ func updateTodo(tx *store.Tx, by model.Actor, in updateInput) (OneTodo, error) {
 		return OneTodo{}, unmet.Err()
 	}
 	b.record("todo.updated", todo.ID, &todo.Rev, todo.Title)
+	b.movePlan(false)
 	if rescoped || todo.Title != old.Title || todo.Body != old.Body || todo.Check != old.Check || todo.CheckBy != old.CheckBy {
 		b.revise(todo)
 	} else {
@@ -72,6 +83,9 @@ func updateTodo(tx *store.Tx, by model.Actor, in updateInput) (OneTodo, error) {
 func (b *Board) editable(todo *model.Todo) error {
 	if !b.by.IsOwner() && todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID) {
 		return model.Errorf(model.Conflict, "Agent %s is working on Todo %s.", b.turn(todo.TurnID).AgentID, todo.ID).Then("Wait until its Turn ends.")
+	}
+	if todo.Kind == model.Monitor {
+		return model.Errorf(model.Blocked, "Todo %s is a monitor, which cannot be changed.", todo.ID).Then("Drop it, and add another.")
 	}
 	if todo.Kind != model.Work {
 		return model.Errorf(model.Blocked, "Todo %s is a %s, which ends with the Todo that it is about.", todo.ID, todo.Kind).Then("Change that Todo instead.")

@@ -91,6 +91,11 @@ func (b *Board) Explain(todo *model.Todo, limit int) *model.Todo {
 		return todo
 	}
 	todo.WaitingOn = b.pending(todo.ID, limit)
+	for i, wait := range todo.WaitingOn {
+		if wait.Kind == model.WaitProbe {
+			todo.WaitingOn[i].ID = model.Known(b.probe(todo.ID)).Command
+		}
+	}
 	if todo.NotBefore > b.tx.Now {
 		todo.WaitingOn = append(todo.WaitingOn, model.Wait{Kind: model.WaitTime, ID: todo.NotBefore.String()})
 	}
@@ -105,6 +110,8 @@ func (b *Board) waitErrors(todo *model.Todo, waits []model.Wait) model.Unmet {
 		switch wait.Kind {
 		case model.WaitGate:
 			unmet.Add(refusal.Then("The owner answers with %s.", b.gate(wait.ID).Answers()))
+		case model.WaitProbe:
+			unmet.Add(model.Errorf(model.Blocked, "Todo %s waits on its probe.", todo.ID).Then("yomp polls it; `yomp todo list --todo-id %s` shows it.", todo.ID))
 		case model.WaitTime:
 			unmet.Add(refusal.Then("Try again then."))
 		default:

@@ -25,9 +25,13 @@ func Serve(ctx context.Context, env op.Env, by model.Actor, version string) erro
 	return err
 }
 
+// unlisted are the tools that an attached agent and a managed Turn do without, to keep each listing under 6 KB.
+var unlisted = map[bool][]string{false: {"monitor add"}, true: {"goal create", "quota should-run", "gate list", "status"}}
+
 // NewServer makes the server. Inside a managed Turn it offers only what that Turn can use.
 func NewServer(env op.Env, by model.Actor, version string) *sdk.Server {
 	managed := by.TurnID != ""
+	env.Remote = true
 	instructions := "yomp keeps the plan and checks the work. Call next for a Todo and its brief, do it, then call done."
 	if managed {
 		instructions = "yomp runs this Turn. Use done to report, todo_add to plan further work, and gate_open to ask the owner."
@@ -35,7 +39,7 @@ func NewServer(env op.Env, by model.Actor, version string) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "yomp", Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	session := app.ThreadAgent("mcp", model.NewID())
 	for _, o := range app.Ops() {
-		if !o.Tool || managed && slices.Contains([]string{"goal create", "quota should-run"}, o.Name) {
+		if !o.Tool || slices.Contains(unlisted[managed], o.Name) {
 			continue
 		}
 		server.AddTool(describe(o, managed), func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
@@ -57,13 +61,13 @@ func describe(o op.Op, managed bool) *sdk.Tool {
 	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	fields := o.Fields()
 	if !managed && o.Name == "next" {
-		fields = append(slices.Clip(fields), op.Field{Name: "goal_id", Type: op.Text, Tool: true, Help: "if there are several Goals; every tool takes it"})
+		fields = append(slices.Clip(fields), op.Field{Name: "goal_id", Type: op.Text, Help: "if there are several Goals; every tool takes it"})
 	}
 	if !managed && o.Name == "done" {
-		fields = append(slices.Clip(fields), op.Field{Name: "turn_id", Type: op.Text, Tool: true})
+		fields = append(slices.Clip(fields), op.Field{Name: "turn_id", Type: op.Text})
 	}
 	for _, field := range fields {
-		if !field.Tool {
+		if field.Tool == "-" || field.Tool == "managed" && !managed {
 			continue
 		}
 		property := &jsonschema.Schema{Type: string(field.Type), Description: field.Help}

@@ -16,12 +16,18 @@ type GateKind string
 
 // The kinds of Gate. yomp itself opens all but the first.
 const (
-	AskQuestion  GateKind = "question"
-	AskPinned    GateKind = "pinned"     // may a change to pinned files land?
-	AskNoChange  GateKind = "no_change"  // is the Todo done with no change?
-	AskNoVerdict GateKind = "no_verdict" // may unreviewed work land?
-	AskStall     GateKind = "stall"      // should work that goes nowhere go on?
+	AskQuestion   GateKind = "question"
+	AskPinned     GateKind = "pinned"     // may a change to pinned files land?
+	AskNoChange   GateKind = "no_change"  // is the Todo done with no change?
+	AskNoVerdict  GateKind = "no_verdict" // may unreviewed work land?
+	AskStall      GateKind = "stall"      // should work that goes nowhere go on?
+	AskHost       GateKind = "host"       // is the host fit to go on?
+	AskUnconfined GateKind = "unconfined" // may agents' code run with nothing to confine it?
+	AskCommand    GateKind = "command"    // may this command of an agent's?
 )
+
+// StopsGoal reports whether a rejection stops the Goal, where others lead to a replan.
+func (k GateKind) StopsGoal() bool { return k == AskStall || k == AskHost || k == AskUnconfined }
 
 // GateScope is what a Gate blocks.
 type GateScope string

@@ -14,30 +14,35 @@ const (
 
 // Goal is an objective with an optional check, limits and a branch.
 type Goal struct {
-	ID           string     `json:"goal_id" db:"goal_id"`
-	Objective    string     `json:"objective" db:"objective"`
-	Status       GoalStatus `json:"status" db:"status"`
-	Reason       string     `json:"reason,omitempty" db:"reason"` // why it was stopped
-	Branch       string     `json:"branch" db:"branch"`
-	Base         string     `json:"base_commit,omitempty" db:"base_commit"`     // where the branch started
-	Landed       string     `json:"landed_commit,omitempty" db:"landed_commit"` // the latest
-	Check        string     `json:"check" db:"check_command"`
-	CheckBy      Source     `json:"check_by,omitempty" db:"check_by"` // set with no Check when the owner wants none
-	CheckTimeout Duration   `json:"check_timeout" db:"check_timeout"`
-	Protect      []string   `json:"protect,omitempty" db:"protect"`
-	Unpinned     []string   `json:"unpinned,omitempty" db:"unpinned"`
-	Reviews      bool       `json:"reviews" db:"reviews"`
-	ReviewEvery  int64      `json:"review_every" db:"review_every"`
-	Limits       Limits     `json:"limits" db:"limits"`
-	Runner       Runner     `json:"runner,omitzero" db:"runner"`
-	CreatedAt    Time       `json:"created_at" db:"created_at"`
+	ID           string               `json:"goal_id" db:"goal_id"`
+	Objective    string               `json:"objective" db:"objective"`
+	Status       GoalStatus           `json:"status" db:"status"`
+	Reason       string               `json:"reason,omitempty" db:"reason"` // why it was stopped
+	Branch       string               `json:"branch" db:"branch"`
+	Base         string               `json:"base_commit,omitempty" db:"base_commit"`     // where the branch started
+	Landed       string               `json:"landed_commit,omitempty" db:"landed_commit"` // the latest
+	Check        string               `json:"check" db:"check_command"`
+	CheckBy      Source               `json:"check_by,omitempty" db:"check_by"` // set with no Check when the owner wants none
+	CheckTimeout Duration             `json:"check_timeout" db:"check_timeout"`
+	Protect      []string             `json:"protect,omitempty" db:"protect"`
+	Unpinned     []string             `json:"unpinned,omitempty" db:"unpinned"`
+	Reviews      bool                 `json:"reviews" db:"reviews"`
+	ReviewEvery  int64                `json:"review_every" db:"review_every"`
+	Limits       Limits               `json:"limits" db:"limits"`
+	Direction    Direction            `json:"direction,omitzero" db:"direction"`
+	Config       Config               `json:"-" db:"config"` // it may hold a secret URL
+	Hosts        map[string]HostState `json:"hosts,omitempty" db:"hosts"`
+	CreatedAt    Time                 `json:"created_at" db:"created_at"`
 
 	// Running totals, so that no command counts rows.
-	Todos  Counts `json:"-" db:"todos"`
-	Spent  Spend  `json:"-" db:"spent"`
-	Streak Streak `json:"-" db:"streak"`
-	Seq    int64  `json:"-" db:"seq"` // the number of the last event
-	Rev    int64  `json:"-" db:"rev"` // moves with settings and status only
+	Todos    Counts `json:"-" db:"todos"`
+	Spent    Spend  `json:"-" db:"spent"`
+	Streak   Streak `json:"-" db:"streak"`
+	Seq      int64  `json:"-" db:"seq"`      // the number of the last event
+	Rev      int64  `json:"-" db:"rev"`      // moves with settings and status only
+	PlanSeq  int64  `json:"-" db:"plan_seq"` // the last event that moved the plan
+	Monitors int64  `json:"-" db:"monitors"` // the waiting Todos that are monitors
+	Limited  string `json:"-" db:"limited"`  // the limit that the owner was last told of
 }
 
 // Command spells a yomp command for this Goal, as suggestions quote it.
@@ -45,21 +50,18 @@ func (g *Goal) Command(format string, args ...any) string {
 	return fmt.Sprintf("`yomp %s --goal-id %s`", fmt.Sprintf(format, args...), g.ID)
 }
 
-// Runner is how `run` last worked on a Goal, so that `run` alone continues alike.
-type Runner struct {
-	Host           string   `json:"host,omitempty"`
-	AgentCommand   string   `json:"agent_cmd,omitempty"`
-	Model          string   `json:"model,omitempty"`
-	Setup          *string  `json:"setup,omitempty"` // nil is inferred from the lockfile
-	Network        bool     `json:"network,omitempty"`
-	TurnTimeout    Duration `json:"turn_timeout,omitempty"`
-	SilenceTimeout Duration `json:"silence_timeout,omitempty"`
+// Unfinished is how many Todos keep the Goal from being done.
+func (g *Goal) Unfinished() int64 {
+	return g.Todos.Open + g.Todos.Waiting + g.Todos.Running - g.Monitors
 }
 
-// Streak counts a Goal's latest Turns that went the same bad way.
+// Streak is how a Goal's latest Turns have gone, for the brakes and for replans.
 type Streak struct {
-	Idle    int `json:"idle,omitempty"`    // made no progress
-	Crashes int `json:"crashes,omitempty"` // the host ended abnormally
+	Idle      int     `json:"idle,omitempty"`      // Turns in a row that made no progress
+	Crashes   int     `json:"crashes,omitempty"`   // and whose host ended abnormally
+	Replanned bool    `json:"replanned,omitempty"` // there has been a replan since the last progress
+	Worked    int64   `json:"worked,omitempty"`    // work Turns since the last replan
+	Unmet     *string `json:"unmet,omitempty"`     // the tree on which the Goal's failing check last had a replan
 }
 
 // Counts are a Goal's Todos by status.
@@ -86,6 +88,3 @@ func (c *Counts) Of(status TodoStatus) *int64 {
 		return &c.Superseded
 	}
 }
-
-// Unfinished is how many Todos keep the Goal from being done.
-func (c *Counts) Unfinished() int64 { return c.Open + c.Waiting + c.Running }

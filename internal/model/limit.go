@@ -14,6 +14,7 @@ type Limits struct {
 	DailyTurns  *int64    `json:"daily_turns" help:"most Turns in any 24 hours (default 200)"`
 	DailyTokens *int64    `json:"daily_tokens" help:"most tokens in any 24 hours"`
 	DailyUSD    *float64  `json:"daily_usd" help:"most dollars in any 24 hours"`
+	DailyTime   *Duration `json:"daily_time" help:"most time spent in Turns in any 24 hours"`
 }
 
 // Spend is what a Goal's Turns cost. Tokens and USD stay nil until a host reports them.
@@ -121,7 +122,8 @@ func (l Limits) Meters(total, today Tally) []Meter {
 	meters = meter(meters, UnitTime, false, l.MaxTime, total.Time)
 	meters = meter(meters, UnitTurns, true, l.DailyTurns, today.Turns)
 	meters = meter(meters, UnitTokens, true, l.DailyTokens, today.Tokens)
-	return meter(meters, UnitUSD, true, l.DailyUSD, today.USD)
+	meters = meter(meters, UnitUSD, true, l.DailyUSD, today.USD)
+	return meter(meters, UnitTime, true, l.DailyTime, today.Time)
 }
 
 func meter[N ~int64 | ~float64](meters []Meter, unit Unit, daily bool, limit *N, used N) []Meter {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -18,6 +19,9 @@ func (t Time) Std() time.Time { return time.UnixMilli(int64(t)).UTC() }
 
 // Add moves the instant.
 func (t Time) Add(d Duration) Time { return t + Time(d) }
+
+// Earliest is the earlier of two times, leaving out one that is none.
+func Earliest(a, b Time) Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // Sub is the time from earlier to t.
 func (t Time) Sub(earlier Time) Duration { return Duration(t - earlier) }

@@ -19,9 +19,10 @@ type Kind string
 
 // The kinds of Todo.
 const (
-	Work   Kind = "work"
-	Replan Kind = "replan"
-	Review Kind = "review"
+	Work    Kind = "work"
+	Replan  Kind = "replan"
+	Review  Kind = "review"
+	Monitor Kind = "monitor"
 )
 
 // Priority runs from P0, the most urgent, to P4.
@@ -114,7 +115,7 @@ const (
 // Wait is one thing that a Todo waits on.
 type Wait struct {
 	Kind WaitKind `json:"kind"`
-	ID   string   `json:"id"` // of a Todo or a Gate; for not_before, the time
+	ID   string   `json:"id"` // of a Todo or a Gate; for not_before the time, and for until the command
 }
 
 func (w Wait) String() string {
@@ -123,6 +124,8 @@ func (w Wait) String() string {
 		return "Todo " + w.ID
 	case WaitGate:
 		return "Gate " + w.ID
+	case WaitProbe:
+		return "the probe " + Clip(w.ID, 80)
 	case WaitTime:
 		return "its start time, " + w.ID
 	}
@@ -139,6 +142,7 @@ const (
 	WaitGate   WaitKind = "gate"
 	WaitReview WaitKind = "review"
 	WaitReplan WaitKind = "replan"
+	WaitProbe  WaitKind = "until"
 	WaitTime   WaitKind = "not_before"
 )
 
@@ -152,11 +156,16 @@ type Attempt struct {
 	Objection    string       `json:"objection,omitempty"`
 	RejectedTree string       `json:"rejected_tree,omitempty"` // what the objection was to
 	Thread       string       `json:"thread,omitempty"`
-	Host         string       `json:"host,omitempty"`             // whose thread it is
-	Split        bool         `json:"split,omitempty"`            // it has children
-	Repair       bool         `json:"repair,omitempty"`           // it exists only to make the Goal's check pass
-	Predecessor  string       `json:"predecessor,omitempty"`      // the latest Todo that it succeeds and that had Turns
-	Subject      string       `json:"subject,omitempty"`          // the Todo under review
+	Host         string       `json:"host,omitempty"`        // whose thread it is
+	Split        bool         `json:"split,omitempty"`       // it has children
+	Repair       bool         `json:"repair,omitempty"`      // it exists only to make the Goal's check pass
+	Predecessor  string       `json:"predecessor,omitempty"` // the latest Todo that it succeeds and that had Turns
+	Subject      string       `json:"subject,omitempty"`     // the Todo that a review or a replan is about
+	Cause        Cause        `json:"cause,omitempty"`       // of a replan
+	Idle         int          `json:"idle,omitempty"`        // Turns in a row that made no progress
+	Replanned    Cause        `json:"replanned,omitempty"`   // the stall that has had its replan
+	Blocker      string       `json:"blocker,omitempty"`     // what the last Turn said that it was blocked by
+	SameBlocker  bool         `json:"same_blocker,omitempty"`
 	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
 }
 
@@ -174,6 +183,8 @@ type Submission struct {
 	Commit     string `json:"commit"`
 	Tree       string `json:"tree"`
 	Report     Report `json:"report"`
+	LastWords  string `json:"last_words,omitempty"`
+	Ending     Ending `json:"ending,omitempty"`
 	Crash      string `json:"crash,omitempty"`      // how the host ended, if abnormally
 	Unlandable string `json:"unlandable,omitempty"` // why some of the work is missing from Commit
 	Accepted   Proof  `json:"accepted,omitempty"`   // by a review or by the owner

@@ -32,9 +32,18 @@ const (
 
 // Report is what an agent says of its Turn. It proves nothing.
 type Report struct {
-	Outcome Outcome `json:"outcome,omitempty" enum:"complete,progress,blocked" help:"complete (the default), progress if work remains, or blocked"`
-	Note    string  `json:"note,omitempty" help:"what was done and what is left, for the next Turn"`
-	Verdict Verdict `json:"verdict,omitempty" enum:"accept,reject" help:"a review's answer; give the reasons in the note"`
+	Outcome      Outcome `json:"outcome,omitempty" enum:"complete,progress,blocked" help:"complete (the default), progress if work remains, or blocked"`
+	Note         string  `json:"note,omitempty" help:"what was done and what is left, for the next Turn"`
+	Verdict      Verdict `json:"verdict,omitempty" enum:"accept,reject" help:"a review's answer; give the reasons in the note"`
+	PlanDecision `tool:"managed"`
+}
+
+// Summary is a replan's decision in a line.
+func (r Report) Summary() string {
+	if r.Decision == "" {
+		return ""
+	}
+	return fmt.Sprintf("The agent decided to %s: %s", r.Decision, Clip(r.Reason, 200))
 }
 
 // Turn is one Agent's leased attempt at one Todo.
@@ -63,6 +72,7 @@ type Turn struct {
 	Advanced bool     `json:"-" db:"advanced"` // it split its Todo or reached a new tree
 	Tree     string   `json:"-" db:"tree"`
 	Seq      int64    `json:"-" db:"seq"`
+	ReadSeq  int64    `json:"-" db:"read_seq"` // the last event that a replan's agent has read
 }
 
 // Managed reports whether yomp launched the host.

@@ -57,3 +57,6 @@ func compose(tx *store.Tx, goalID string, seq int64) *notice {
 func (n *notice) body() string {
 	return strings.TrimSpace(n.Text + "\n\n" + n.Command + "\n" + n.Alternative)
 }
+
+// Announces reports whether events of a kind make a notice.
+func Announces(kind string) bool { return strings.Contains(noticed, "'"+kind+"'") }

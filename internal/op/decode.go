@@ -28,11 +28,10 @@ func Decode(input []byte, targets ...any) error {
 	var unmet model.Unmet
 	var known []string
 	for _, target := range targets {
-		value := reflect.ValueOf(target).Elem()
-		for _, field := range FieldsOf(value.Type()) {
+		for _, field := range FieldsOf(reflect.TypeOf(target).Elem()) {
 			known = append(known, field.Name)
 			if raw := given[field.Name]; raw != nil && string(raw) != "null" {
-				unmet.Add(field.decode(raw, value.FieldByIndex(field.index)))
+				unmet.Add(field.decode(raw, field.In(target)))
 			} else if field.Required {
 				unmet.Add(model.Errorf(model.Invalid, "The %s is missing.", field.Name))
 			}

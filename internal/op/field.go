@@ -3,7 +3,10 @@ package op
 import (
 	"cmp"
 	"encoding"
+	"encoding/json"
+	"math"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -32,7 +35,7 @@ type Field struct {
 	Required bool     // required
 	Enum     []string // enum
 	Words    bool     // ids, or enum: on the command line, commas separate its items
-	Tool     bool     // tool:"-" keeps it out of the MCP listing, which agents pay for in tokens
+	Tool     string   // tool: the MCP listing, which agents pay for in tokens, has it always, never ("-") or only in a "managed" Turn
 	Type     Type
 	Go       reflect.Type
 
@@ -62,7 +65,7 @@ func FieldsOf(input reflect.Type) []Field {
 		}
 		f := Field{
 			Name: name, Help: field.Tag.Get("help"), Arg: field.Tag.Get("arg"),
-			Required: field.Tag.Get("required") != "", Tool: listed(input, field.Index),
+			Required: field.Tag.Get("required") != "", Tool: toolTag(input, field.Index),
 			Go: field.Type, index: field.Index,
 		}
 		if f.Go.Kind() == reflect.Pointer {
@@ -78,9 +81,37 @@ func FieldsOf(input reflect.Type) []Field {
 	return fields
 }
 
-// listed reports whether neither a field nor any struct that embeds it is hidden from the MCP listing.
-func listed(input reflect.Type, index []int) bool {
-	return len(index) == 0 || input.FieldByIndex(index).Tag.Get("tool") != "-" && listed(input, index[:len(index)-1])
+// toolTag is a field's own tag, or else that of a struct that embeds it.
+func toolTag(input reflect.Type, index []int) string {
+	if len(index) == 0 {
+		return ""
+	}
+	return cmp.Or(input.FieldByIndex(index).Tag.Get("tool"), toolTag(input, index[:len(index)-1]))
+}
+
+// In is the field in the struct that holder points to.
+func (f Field) In(holder any) reflect.Value {
+	return reflect.ValueOf(holder).Elem().FieldByIndex(f.index)
+}
+
+// JSON gives words from a command line the field's type. What does not fit stays
+// text, for Decode to refuse. Of several values for one that is no list, the last wins.
+func (f Field) JSON(words []string) json.RawMessage {
+	last := words[len(words)-1]
+	var value any = last
+	if f.Type == Texts && f.Words {
+		value = strings.Split(strings.ReplaceAll(strings.Join(words, ","), " ", ""), ",")
+	} else if f.Type == Texts {
+		value = words
+	} else if n, err := strconv.ParseInt(last, 10, 64); err == nil && f.Type == Integer {
+		value = n
+	} else if x, err := strconv.ParseFloat(last, 64); err == nil && f.Type == Number && !math.IsInf(x, 0) && !math.IsNaN(x) {
+		value = x
+	} else if on, err := strconv.ParseBool(last); err == nil && f.Type == Switch {
+		value = on
+	}
+	text, _ := json.Marshal(value) // each of these has a JSON form
+	return text
 }
 
 var typesByKind = map[reflect.Kind]Type{reflect.Slice: Texts, reflect.Int64: Integer, reflect.Float64: Number, reflect.Bool: Switch}

@@ -61,7 +61,9 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 			return call.result, err
 		}
 	}
-	call.result.Value, err = o.run(call, in)
+	if call.result.Value, err = o.run(call, in); err == nil && o.After != nil && !call.DryRun {
+		o.After(call)
+	}
 	return call.result, err
 }
 
@@ -105,10 +107,14 @@ func Commit[Out any](call *Call, change func(*store.Tx) (Out, error)) (out Out, 
 		if call.DryRun {
 			call.result.Preview = &Preview{DryRun: true, Token: call.token(tx), Changes: append([]store.Change{}, tx.Changes...)}
 		}
+		call.Changes = tx.Changes
 		return call.remember(tx, out)
 	})
 	return out, err
 }
+
+// Replayed reports whether Commit gave an earlier result instead of making a change.
+func (call *Call) Replayed() bool { return call.result.Replayed }
 
 // token leaves out new rows, whose random ids differ from run to run.
 func (call *Call) token(tx *store.Tx) string {

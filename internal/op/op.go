@@ -26,6 +26,9 @@ type Op struct {
 	Writes bool
 	Long   bool // it may run other programs
 
+	// After, if set, runs once a write has committed.
+	After func(*Call)
+
 	input reflect.Type
 	run   func(call *Call, input any) (any, error)
 	empty func() any // a pointer to a zero result, for a replay to fill
@@ -74,8 +77,11 @@ func Task[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
 
 // Env is the world that operations run in.
 type Env struct {
-	DB  *store.DB
-	Dir string // the caller's working folder
+	DB       *store.DB
+	Dir      string // the root of the caller's files
+	StoreDir string
+	// Remote says that the caller is another process, whose sandbox does not hold what yomp runs for it.
+	Remote bool
 }
 
 // Call is one invocation.
@@ -84,6 +90,7 @@ type Call struct {
 	Controls
 	Context context.Context
 	By      model.Actor
+	Changes []store.Change // once committed
 
 	digest string // of the operation and its input
 	result Result

@@ -25,14 +25,17 @@ const (
 // Facts are all that a Decision depends on, as one Agent sees them.
 type Facts struct {
 	Goal       *model.Goal
-	Barrier    *model.Gate   // an open Gate on the whole Goal or on this Agent
-	Held       *model.Todo   // what this Agent's live Turn can still work on
-	Candidate  *model.Todo   // the best Todo that this Agent may take
-	Meters     []model.Meter // the limits; live Turns count as spent
-	Relief     model.Time    // when the daily limits next leave room
-	Replanning bool          // a replan is unfinished
-	Gate       *model.Gate   // an open Gate that blocks Todos
-	Due        model.Time    // when a lease or a start time next passes
+	Barrier    *model.Gate     // an open Gate on the whole Goal or on this Agent
+	Held       *model.Todo     // what this Agent's live Turn can still work on
+	Candidate  *model.Todo     // the best Todo that this Agent may take
+	Meters     []model.Meter   // the limits; live Turns count as spent
+	Relief     model.Time      // when the daily limits next leave room
+	Replanning bool            // a replan is unfinished
+	Gate       *model.Gate     // an open Gate that blocks Todos
+	Due        model.Time      // when a lease ends, a start time comes or a probe is due
+	Poll       model.Time      // when a probe is due
+	Resting    model.HostState // a runner's host, if it must not be launched now
+	Crowded    bool            // live Turns will probably use what is left of a limit
 }
 
 // Decision is one action, its reason, and what will end a wait.
@@ -51,6 +54,7 @@ func (d Decision) ShouldRun() bool { return d.Todo != nil }
 func Decide(f Facts) Decision {
 	goal := f.Goal
 	reached, limited := Reached(f.Meters)
+	ready := f.Candidate != nil && (f.Candidate.Kind != model.Work || !f.Replanning)
 	switch {
 	case goal.Status == model.GoalStopped:
 		return halt(Stop, model.Blocked, 0, "The Goal is stopped: %s The owner can resume it with %s.", goal.Reason, goal.Command("goal resume"))
@@ -66,7 +70,11 @@ func Decide(f Facts) Decision {
 		return halt(Stop, model.LimitReached, 0, "%s", LimitReason(goal, reached))
 	case limited:
 		return halt(Wait, model.LimitReached, f.Relief, "%s", LimitReason(goal, reached))
-	case f.Candidate != nil && (f.Candidate.Kind != model.Work || !f.Replanning):
+	case ready && f.Resting.Until != 0:
+		return halt(Wait, model.Blocked, f.Resting.Until, "The host rests until %s. %s", f.Resting.Until, f.Resting.Reason)
+	case ready && f.Crowded:
+		return halt(Wait, model.LimitReached, f.Due, "What is left of the limits is reserved for the Turns that are running. The wait ends when one settles.")
+	case ready:
 		return take(f.Candidate, "A Todo is ready.")
 	case f.Gate != nil && (!f.Replanning || goal.Todos.Running == 0):
 		return ask(f.Gate, f.Due)
@@ -85,9 +93,20 @@ func Reached(meters []model.Meter) (model.Meter, bool) {
 	return model.Meter{}, false
 }
 
-// Overspent is a limit that must stop a running Turn. Turns and time are settled at admission.
+// Overspent is a limit that must stop a running Turn. Turns are counted at admission alone.
 func Overspent(meters []model.Meter) (model.Meter, bool) {
-	return Reached(slices.DeleteFunc(slices.Clone(meters), func(m model.Meter) bool { return m.Unit == model.UnitTurns || m.Unit == model.UnitTime }))
+	return Reached(slices.DeleteFunc(slices.Clone(meters), func(m model.Meter) bool { return m.Unit == model.UnitTurns }))
+}
+
+// Crowded reserves an average Turn's tokens and dollars for each live one, and
+// reports whether that leaves nothing for another.
+func Crowded(goal *model.Goal, meters []model.Meter) bool {
+	if goal.Spent.Turns == 0 || goal.Todos.Running == 0 {
+		return false
+	}
+	share := float64(goal.Todos.Running) / float64(goal.Spent.Turns+goal.Todos.Running)
+	reserved := map[model.Unit]float64{model.UnitTokens: float64(model.Known(goal.Spent.Tokens)) * share, model.UnitUSD: model.Known(goal.Spent.USD) * share}
+	return slices.ContainsFunc(meters, func(m model.Meter) bool { return m.Used+reserved[m.Unit] >= m.Limit })
 }
 
 // LimitReason names a limit and the command that raises it.
@@ -98,7 +117,9 @@ func LimitReason(goal *model.Goal, m model.Meter) string {
 
 func idleReason(f Facts) string {
 	switch todos := f.Goal.Todos; {
-	case todos.Unfinished() == 0:
+	case f.Poll != 0 && todos.Running == 0 && todos.Open == 0:
+		return fmt.Sprintf("Work waits on a probe, which is next due at %s. A runner, next or poll runs it then.", f.Poll)
+	case f.Goal.Unfinished() == 0:
 		return "The Goal has no Todos to do. Adding one ends the wait."
 	case f.Replanning:
 		return "A replan comes before new work. The wait ends when it is settled."

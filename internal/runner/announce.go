@@ -1,13 +1,12 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"yomp/internal/confine"
 	"yomp/internal/git"
-	"yomp/internal/host"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/rule"
@@ -19,7 +18,8 @@ type plan struct {
 	goal     *model.Goal
 	meters   []model.Meter
 	notice   string
-	host     host.Info
+	hosts    []probed
+	rerouted []string // the hosts whose billing route has changed
 	tip      git.Commit
 	base     string
 	setup    string
@@ -36,16 +36,29 @@ func (r *runner) announce(p plan) error {
 		}
 	}
 	row("Goal", fmt.Sprintf("%s, on branch %s at %.8s", p.goal.ID, p.goal.Branch, p.tip.ID))
-	if r.settings.Model != "" {
-		p.host.Program += ", model " + r.settings.Model
+	for _, h := range p.hosts {
+		if name := model.Known(r.settings.Model); name != "" {
+			h.Program += ", model " + name
+		}
+		row("Host", h.Program)
+		if row("Billing", h.Billing); slices.Contains(p.rerouted, h.name) {
+			row("", "this is not the route that the Goal last ran on")
+		}
+		if !h.Priced {
+			row("", "this host reports no dollars, so the cost stays unknown")
+		}
+		row("Sandbox", h.Sandbox)
 	}
-	row("Host", p.host.Program)
-	if row("Billing", p.host.Billing); !p.host.Priced {
-		row("", "this host reports no dollars, so the cost stays unknown")
+	if len(r.workers) > 1 {
+		row("Workers", fmt.Sprint(len(r.workers)))
 	}
-	row("Sandbox", p.host.Sandbox)
 	row("Set-up", p.setup)
 	row("Check", describeCheck(p))
+	if mechanism := confine.Mechanism(); mechanism == "" {
+		row("", "nothing here can confine checks and set-up")
+	} else if p.check != nil || p.setup != "" {
+		row("", "checks and set-up are confined by "+mechanism)
+	}
 	if r.folder != "." && p.check != nil {
 		row("", "checks run at the root of the repository, not in "+r.folder)
 	}
@@ -53,6 +66,9 @@ func (r *runner) announce(p plan) error {
 	var limits []string
 	for _, meter := range p.meters {
 		limits = append(limits, meter.String())
+	}
+	if reserve := *r.settings.Reserve; reserve > 0 {
+		limits = append(limits, fmt.Sprintf("%d%% of each window left for you", reserve))
 	}
 	row("Limits", strings.Join(append(limits, r.settings.TurnTimeout.String()+" a Turn"), ", "))
 	row("Note", p.notice)
@@ -95,60 +111,29 @@ func describeCheck(p plan) string {
 	return fmt.Sprintf("%s (%s)", p.check.Command, state)
 }
 
-func (r *runner) announceWait(decision rule.Decision) error {
-	if decision.Action != rule.Ask {
-		r.Display.Line("Waiting, at no cost. " + decision.Reason)
+// announceWait says why the run waits, once for each reason.
+func (d *dispatcher) announceWait(decision rule.Decision, watching bool) error {
+	if watching {
+		decision.Reason = "The Goal is done, and its monitors are watched. A change reopens it."
+	}
+	// A probe's next time is not news.
+	reason, _, _ := strings.Cut(decision.Reason, " due at ")
+	if reason == d.said {
 		return nil
 	}
-	return r.read(r.by, func(b *kernel.Board) error {
-		r.Display.Line("Waiting for you, at no cost.")
+	if d.said = reason; decision.Action != rule.Ask {
+		d.Display.Line("Waiting, at no cost. " + decision.Reason)
+		return nil
+	}
+	return d.read(d.owner(), func(b *kernel.Board) error {
+		d.Display.Line("Waiting for you, at no cost.")
 		for _, gate := range b.Status().Gates {
-			r.Display.Line(fmt.Sprintf("  Gate %s: %s", gate.ID, gate.Question))
+			d.Display.Line(fmt.Sprintf("  Gate %s: %s", gate.ID, gate.Question))
 			for line := range strings.Lines(model.Shorten(gate.Detail, 3000)) {
-				r.Display.Line("    " + strings.TrimRight(line, "\n"))
+				d.Display.Line("    " + strings.TrimRight(line, "\n"))
 			}
-			r.Display.Line("  Answer with " + gate.Answers() + ", and --note if you like.")
+			d.Display.Line("  Answer with " + gate.Answers() + ", and --note if you like.")
 		}
 		return nil
 	})
-}
-
-// sayOutcome reports how a Turn ended, and what it cost.
-func (t *turn) sayOutcome(ended *model.Turn, todo *model.Todo) {
-	outcome := string(ended.Outcome)
-	switch {
-	case ended.Outcome == model.Cancelled:
-		return
-	case todo.Commit != "":
-		outcome = fmt.Sprintf("landed %.8s, %s", todo.Commit, todo.Proof)
-	case ended.Outcome == model.Submitted && todo.Status == model.Waiting:
-		outcome = "needs a review"
-	case ended.Report.Verdict != "":
-		outcome, ended.Reason = string(ended.Report.Verdict)+"ed", model.Clip(ended.Report.Note, 200)
-	}
-	if ended.Free && todo.Status == model.Done {
-		ended.Reason = ""
-	}
-	var cost []string
-	if !ended.Free {
-		cost = append([]string{ended.EndedAt.Sub(ended.StartedAt).Round().String()}, ended.Usage.Amounts()...)
-		outcome += " (" + strings.Join(cost, ", ") + ")"
-	}
-	t.Display.Line(strings.TrimRight("  "+outcome+". "+ended.Reason, " "))
-	if ended.Check.Failed() {
-		lines := strings.Split(ended.Check.Output, "\n")
-		for _, line := range lines[max(len(lines)-6, 0):] {
-			if line != "" {
-				t.Display.Line("  | " + model.Shorten(line, 160))
-			}
-		}
-	}
-}
-
-func (t *turn) sayStart() {
-	label := fmt.Sprintf("Turn %d", t.terms.Goal.Spent.Turns+t.terms.Goal.Todos.Running)
-	if t.Free {
-		label = "Landing"
-	}
-	t.Display.Line(label + ": " + model.Clip(cmp.Or(t.terms.Todo.Title, t.TodoID), 100))
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"yomp/internal/config"
 	"yomp/internal/host"
 	"yomp/internal/host/claude"
 	"yomp/internal/host/codex"
@@ -23,14 +24,19 @@ func (r *runner) hostNamed(name string) host.Host {
 	case name == "claude":
 		return claude.Host{}
 	}
-	return command.Host{Line: r.settings.AgentCommand}
+	return command.Host{Line: model.Known(r.settings.AgentCommand)}
 }
 
-// chooseHost probes the host that was asked for, or else each installed one until one is ready.
-func (r *runner) chooseHost(ctx context.Context) (host.Info, error) {
-	names := []string{r.settings.Host}
-	if r.settings.Host == "" {
-		names = nil
+// probed is a host that is ready.
+type probed struct {
+	name string
+	host.Info
+}
+
+// probeHosts tries each host that was asked for, or else each installed one until one is ready.
+func (r *runner) probeHosts(ctx context.Context) (ready []probed, err error) {
+	names, choosing := r.settings.Host, len(r.settings.Host) == 0
+	if choosing {
 		for _, name := range []string{"codex", "claude"} {
 			if _, err := proc.LookPath(name, nil); err == nil {
 				names = append(names, name)
@@ -40,17 +46,30 @@ func (r *runner) chooseHost(ctx context.Context) (host.Info, error) {
 	var unmet model.Unmet
 	for _, name := range names {
 		info, err := r.hostNamed(name).Probe(ctx, r.environ())
-		if err == nil {
-			r.settings.Host, r.host = name, r.hostNamed(name)
-			return info, nil
+		if err == nil && choosing {
+			return []probed{{name, info}}, nil
 		}
 		unmet.Add(err)
+		ready = append(ready, probed{name, info})
 	}
 	if len(names) == 0 {
 		unmet.Add(model.Errorf(model.Unavailable, "No coding agent was found: neither codex nor claude is on the PATH.").
 			Then("Install Codex (npm install -g @openai/codex) or Claude Code (npm install -g @anthropic-ai/claude-code), or give your own agent with --agent-cmd."))
 	}
-	return host.Info{}, unmet.Err()
+	return ready, unmet.Err()
+}
+
+// measurable refuses a limit that a host cannot measure, rather than ignore it.
+func measurable(h probed, limits model.Limits, settings config.Resolved) (unmet model.Unmet) {
+	if !h.Priced && (limits.MaxUSD != nil || limits.DailyUSD != nil) {
+		unmet.Add(model.Errorf(model.Invalid, "%s reports no dollars, so a dollar limit could not hold.", h.Program).
+			Then("Limit tokens instead, with --max-tokens or --daily-tokens; --no-limit lifts a limit that the Goal has."))
+	}
+	if !h.Windows && *settings.Reserve > 0 {
+		unmet.Add(model.Errorf(model.Invalid, "%s reports no subscription window on this billing route, so a reserve could not hold.", h.Program).
+			Then("Log in with a subscription, or give --reserve 0."))
+	}
+	return unmet
 }
 
 // environ is a host's environment. An agent can always call yomp by name.

@@ -3,21 +3,19 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/rule"
 	"yomp/internal/verify"
-	"yomp/internal/workspace"
 )
 
-// judge settles submitted work. It starts over if the Goal's branch or the
-// Todo's terms move while the checks run. lastWords are the agent's.
-func (t *turn) judge(ctx context.Context, work model.Submission, lastWords string) error {
+// judge settles the Todo's submitted work, if its Turn goes on. It starts over if
+// the Goal's branch or the Todo's terms move while the checks run.
+func (t *turn) judge(ctx context.Context) error {
+	var unlock func()
 	for {
 		err := t.read(t.actor(), func(b *kernel.Board) error {
 			if t.terms = b.Terms(b.Todo(t.TodoID)); t.terms.Todo.Attempt.Submission == nil {
@@ -28,18 +26,13 @@ func (t *turn) judge(ctx context.Context, work model.Submission, lastWords strin
 		if err != nil {
 			return err
 		}
-		w := weighing{turn: t, work: work}
+		w := weighing{turn: t, work: *t.terms.Todo.Attempt.Submission}
 		if err := w.gather(ctx); err != nil {
 			return err
 		}
-		settlement := kernel.Settlement{
-			Ruling: rule.Judge(w.evidence), Report: work.Report, Crashed: work.Crash != "",
-			Check: w.evidence.Check, GoalCheck: w.evidence.GoalCheck, Covers: w.found.Covers, Diff: w.found.Diff,
-		}
-		settlement.Report.Note = cmp.Or(work.Report.Note, model.Shorten(lastWords, 500))
-		if settlement.Outcome == model.Complete && w.candidate.Tree != w.tip.Tree {
-			err = t.land(ctx, w.tip, w.candidate, settlement)
-		} else {
+		settlement := w.settlement()
+		switch lands := settlement.Outcome == model.Complete && w.candidate.Tree != w.tip.Tree; {
+		case !lands:
 			err = t.write(t.actor(), func(b *kernel.Board) error {
 				err := cmp.Or(mayGoOn(b), b.Stand(t.terms))
 				if err == nil {
@@ -47,11 +40,30 @@ func (t *turn) judge(ctx context.Context, work model.Submission, lastWords strin
 				}
 				return err
 			})
+		case unlock == nil:
+			// Work that is fit to land queues here, so that no other landing can spoil its second check.
+			t.doing("waiting to land")
+			if unlock, err = t.home.Lock(ctx, "landing-"+t.GoalID); err != nil {
+				return err
+			}
+			defer unlock()
+			fallthrough
+		default:
+			err = t.land(ctx, w.tip, w.candidate, settlement)
 		}
 		if !model.Is(err, model.Stale) {
 			return err
 		}
 	}
+}
+
+func (w *weighing) settlement() kernel.Settlement {
+	s := kernel.Settlement{
+		Ruling: rule.Judge(w.evidence), Report: w.work.Report, Crashed: w.work.Ending != "" && w.work.Ending != model.ContextFull,
+		Check: w.evidence.Check, GoalCheck: w.evidence.GoalCheck, Covers: w.found.Covers, Diff: w.found.Diff,
+	}
+	s.Report.Note = cmp.Or(s.Report.Note, w.work.LastWords)
+	return s
 }
 
 // weighing is the evidence on one piece of work, against one tip of the branch.
@@ -133,9 +145,9 @@ func (w *weighing) runChecks(ctx context.Context) (err error) {
 		return nil // the check itself is in question
 	}
 	// A failure is never taken from memory: the owner may have mended something outside git.
-	before := w.checked[w.tip.Tree+todo.Check]
-	if key := w.candidate.Tree + todo.Check; w.checked[key].Failed() {
-		delete(w.checked, key)
+	before := w.recall(w.tip, todo.Check)
+	if w.recall(w.candidate, todo.Check).Failed() {
+		w.note(w.candidate, todo.Check, nil)
 	}
 	if e.Check, err = w.check(ctx, w.candidate, todo.Check, goal.CheckTimeout); err != nil || e.Check.Failed() {
 		return err
@@ -158,34 +170,4 @@ func (w *weighing) runChecks(ctx context.Context) (err error) {
 	before, err = w.check(ctx, w.tip, goal.Check, goal.CheckTimeout)
 	e.Regresses = before.Passed()
 	return err
-}
-
-// check runs a command on exactly a commit, in the worktree that no agent writes.
-// A run remembers each result by its tree. Set-up that fails counts as the check failing.
-func (r *runner) check(ctx context.Context, commit git.Commit, command string, timeout model.Duration) (*model.CheckResult, error) {
-	key := commit.Tree + command
-	if known := r.checked[key]; known != nil || command == "" {
-		return known, nil
-	}
-	result, err := r.prepare(ctx, r.slot.Check, commit.ID)
-	if result == nil && err == nil {
-		r.Display.Live("checking: "+command, time.Now())
-		result, err = verify.Check{Command: command, Dir: r.slot.Check.Dir, Tree: commit.Tree, Timeout: timeout, Mark: r.slot.ID()}.Run(ctx)
-	}
-	if err == nil {
-		if len(r.checked) > 1000 {
-			clear(r.checked)
-		}
-		r.checked[key] = result
-	}
-	return result, err
-}
-
-// prepare makes a worktree hold a commit, set up. The result is nil unless set-up failed.
-func (r *runner) prepare(ctx context.Context, tree *workspace.Tree, commit string) (*model.CheckResult, error) {
-	r.Display.Live("preparing a worktree", time.Now())
-	if err := errors.Join(ctx.Err(), tree.Hold(commit)); err != nil {
-		return nil, err
-	}
-	return tree.SetUp(ctx, commit, r.settings.Setup, r.folder)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"yomp/internal/effect"
 	"yomp/internal/git"
@@ -26,12 +28,17 @@ type landing struct {
 	terms kernel.Terms
 }
 
-func landingKey(commit string) string { return "land " + commit }
+func landingKey(commit string) string { return "land-" + commit }
+
+var errMoved error = model.Errorf(model.Stale, "The Goal's branch moved.")
 
 // land refuses as stale if the branch is no longer at tip.
 func (t *turn) land(ctx context.Context, tip, candidate git.Commit, settlement kernel.Settlement) error {
-	if err := t.movable(); err != nil {
+	if err := t.awaitBranch(ctx); err != nil {
 		return err
+	}
+	if now, err := t.tip(); err != nil || now != tip {
+		return cmp.Or(err, errMoved)
 	}
 	settlement.Landed = candidate.ID
 	l := &landing{t.ID, t.branch, tip.ID, candidate.ID, settlement, t.repo, t.terms}
@@ -42,24 +49,39 @@ func (t *turn) land(ctx context.Context, tip, candidate git.Commit, settlement k
 	e := effect.Effect{Key: landingKey(candidate.ID), GoalID: t.GoalID, Kind: effect.Landing, Subject: t.TodoID, Payload: string(payload)}
 	outcome, err := effect.Perform(ctx, t.DB, e, l)
 	if now, _ := t.repo.Resolve(t.branch); outcome == effect.NotDone && now != tip {
-		return model.Errorf(model.Stale, "The Goal's branch moved.")
+		return errMoved
 	}
 	return err
 }
 
+// awaitBranch waits while the user has the Goal's branch checked out.
+func (t *turn) awaitBranch(ctx context.Context) error {
+	for said := false; ; said = true {
+		err := t.movable()
+		if _, checkedOut := errors.AsType[halt](err); !checkedOut || t.noWait {
+			return err
+		}
+		if !said {
+			t.Display.Line("Waiting to land. " + err.Error())
+		}
+		if !pause(ctx, 2*time.Second) {
+			return ctx.Err()
+		}
+	}
+}
+
 // movable refuses to move the Goal's branch under a user who has it checked out.
 func (r *runner) movable() error {
-	worktree, err := r.repo.CheckedOut(r.branch)
+	var worktree string
+	err := r.home.Rearranging(func() (err error) {
+		worktree, err = r.repo.CheckedOut(r.branch)
+		return err
+	})
 	if err != nil || worktree == "" || r.home.Holds(worktree) {
 		return err
 	}
 	return halt(fmt.Sprintf("%s is checked out in %s, and yomp does not move it under you. Switch to another branch there.",
 		strings.TrimPrefix(r.branch, "refs/heads/"), worktree))
-}
-
-func (r *runner) landingOf(e *effect.Effect) (*landing, error) {
-	l := &landing{repo: r.repo}
-	return l, json.Unmarshal([]byte(e.Payload), l)
 }
 
 // Admit implements effect.Action.
@@ -80,7 +102,7 @@ func (l *landing) ReadBack(context.Context) effect.Outcome {
 		landed, err = l.repo.Contains(tip.ID, commit.ID)
 	}
 	switch {
-	case err != nil:
+	case err != nil || l.To == "":
 		return effect.Unknown
 	case landed:
 		return effect.Done

@@ -1,19 +1,17 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"yomp/internal/config"
 	"yomp/internal/git"
-	"yomp/internal/guard"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
-	"yomp/internal/project"
+	"yomp/internal/notice"
 	"yomp/internal/rule"
 	"yomp/internal/store"
 	"yomp/internal/verify"
@@ -23,11 +21,8 @@ import (
 // start makes sure that the run can work before it stores anything, so that bad
 // input leaves nothing behind. It is not ready if the run would end at once.
 func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready bool, err error) {
-	if by.TurnID != "" {
-		return false, model.Errorf(model.Blocked, "A run cannot start inside a Turn, where it would escape the Goal's limits.").Then("Add a Todo instead.")
-	}
-	if in.Objective != nil && strings.TrimSpace(*in.Objective) == "" {
-		return false, model.Errorf(model.Invalid, "The objective is empty.").Then("Say what should be true at the end, or give none to continue a Goal.")
+	if err := admissible(by, &in); err != nil {
+		return false, err
 	}
 	head, err := r.openRepo()
 	if err != nil {
@@ -37,61 +32,134 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	err = r.DB.Preview(ctx, func(tx *store.Tx) error {
 		b, _, err := openGoal(tx, by, in)
 		if err == nil {
-			// Nothing needs trying if nothing will be launched. A dead runner's Turn may hide work.
-			action := b.Decide().Action
-			idle := action == rule.Stop || action == rule.Ask && in.NoWait
-			terms, ready = b.Terms(nil), !idle || b.Goal.Status == model.GoalActive && b.Goal.Todos.Running > 0
+			terms, ready = b.Terms(nil), worthStarting(b, in.NoWait)
 		}
 		return err
 	})
 	if err != nil {
 		return false, err
 	}
-	goal := terms.Goal
-	r.by.GoalID, r.branch = goal.ID, "refs/heads/"+goal.Branch
-	var plan plan
+	r.goalID, r.branch = terms.Goal.ID, "refs/heads/"+terms.Goal.Branch
+	remembered := remember(terms.Goal.Config, in.Config)
+	if r.settings, err = config.Resolve(remembered, model.Config{}); err != nil {
+		return false, err
+	}
+	if r.home, err = workspace.Open(r.repo, r.StateDir); err != nil {
+		return false, err
+	}
+	var p plan
 	if ready {
-		if plan, err = r.preflight(ctx, head, terms, in); err != nil {
-			return false, err
-		}
+		p, err = r.preflight(ctx, by, head, terms)
+	} else {
+		err = r.recoverOthers()
+	}
+	if err != nil {
+		return false, err
 	}
 
 	err = r.DB.Write(ctx, func(tx *store.Tx) error {
 		b, notice, err := openGoal(tx, by, in)
-		if err != nil {
-			return err
+		if err == nil && ready {
+			r.prepareGoal(b, &p, remembered)
 		}
-		if ready {
-			b.Prepare(r.settings, plan.base, plan.inferred)
+		if err == nil {
+			p.goal, p.meters, p.notice = b.Goal, b.Meters(), notice
 		}
-		plan.goal, plan.meters, plan.notice = b.Goal, b.Meters(), notice
-		return nil
+		return err
 	})
 	if err != nil || !ready {
 		return false, err
 	}
-	r.by, r.branch = model.Actor{GoalID: plan.goal.ID, AgentID: r.agentName(by)}, "refs/heads/"+plan.goal.Branch
-	if err := r.ensureBranch(plan.tip); err != nil {
+	r.goalID, r.branch, r.begun = p.goal.ID, "refs/heads/"+p.goal.Branch, p.goal.Spent.Turns
+	if err := r.ensureBranch(p.tip); err != nil {
 		return false, err
 	}
-	return true, r.announce(plan)
+	return true, r.announce(p)
 }
 
-// agentName is one name per slot, so that runners on one machine never share a Turn.
-func (r *runner) agentName(by model.Actor) string {
-	switch {
-	case by.AgentID != "" && !by.Unnamed:
-		return by.AgentID
-	case r.slot.Number > 1:
-		return fmt.Sprint("runner-", r.slot.Number)
+func admissible(by model.Actor, in *Input) error {
+	var unmet model.Unmet
+	if by.TurnID != "" {
+		unmet.Add(model.Errorf(model.Blocked, "A run cannot start inside a Turn, where it would escape the Goal's limits.").Then("Add a Todo instead."))
 	}
-	return "runner"
+	if in.Objective != nil && strings.TrimSpace(*in.Objective) == "" {
+		unmet.Add(model.Errorf(model.Invalid, "The objective is empty.").Then("Say what should be true at the end, or give none to continue a Goal."))
+	}
+	if in.AgentCommand != nil && in.Host == nil {
+		in.Host = []string{"command"}
+	} else if in.AgentCommand != nil && !slices.Contains(in.Host, "command") {
+		unmet.Add(model.Errorf(model.Invalid, "--agent-cmd is for the command host, not for %s.", in.Host[0]).Then("Leave out --host or --agent-cmd."))
+	}
+	if !by.IsOwner() && (in.AllowWrite != nil || in.Notify != nil || in.Reserve != nil) {
+		unmet.Add(model.Errorf(model.OwnerOnly, "Only the owner may give --allow-write, --notify or --reserve.").Then("Leave them out."))
+	}
+	unmet.Add(config.Check(&in.Config, notice.Validate))
+	return unmet.Err()
+}
+
+// worthStarting is false if nothing could be launched or polled. A dead runner's Turn may hide work.
+func worthStarting(b *kernel.Board, noWait bool) bool {
+	switch action := b.Decide().Action; {
+	case b.Goal.Status == model.GoalStopped:
+		return false
+	case b.Goal.Todos.Running > 0, b.PollDue(), b.Goal.Status == model.GoalDone && b.Goal.Monitors > 0 && !noWait:
+		return true
+	default:
+		return action != rule.Stop && (action != rule.Ask || !noWait)
+	}
+}
+
+// remember lays a run's flags over the Goal's settings, so that `run` alone continues alike.
+func remember(goal, flags model.Config) model.Config {
+	if flags.Host != nil && !slices.Equal(flags.Host, goal.Host) && goal.Host != nil {
+		goal.Model = nil // a model's name belongs to its host
+	}
+	return config.Overlay(goal, flags)
+}
+
+func (r *runner) prepareGoal(b *kernel.Board, p *plan, remembered model.Config) {
+	// A host that was chosen for the Goal stays its host: it never changes billing unasked.
+	billing := map[string]string{}
+	remembered.Host = nil
+	for _, h := range p.hosts {
+		remembered.Host, billing[h.name] = append(remembered.Host, h.name), h.Billing
+	}
+	p.rerouted = b.Prepare(kernel.Preparation{Config: remembered, Billing: billing, Base: p.base, Check: p.inferred})
+	// The owner's own command runs unconfined anyway, so there is nothing more to ask about.
+	if !verify.Confinable() && r.Host == nil && slices.ContainsFunc(p.hosts, func(h probed) bool { return h.name != "command" }) {
+		b.AskUnconfined()
+	}
+}
+
+// hire makes the workers. An Agent is named after its slot, so that runners on one
+// machine never share a Turn, and a new runner takes up where a dead one left off.
+func (r *runner) hire(by model.Actor, hosts []probed) error {
+	for i := range int(*r.settings.Workers) {
+		name := hosts[i%len(hosts)].name
+		w := &worker{runner: r, number: i + 1, agentID: "runner", hostName: name, host: r.hostNamed(name)}
+		r.workers = append(r.workers, w)
+		var err error
+		if w.slot, err = r.home.Acquire(); err != nil {
+			return err
+		}
+		suffix := w.slot.Number
+		if by.AgentID != "" && !by.Unnamed {
+			w.agentID, suffix = by.AgentID, w.number
+		}
+		if suffix > 1 {
+			w.agentID = fmt.Sprint(w.agentID, "-", suffix)
+		}
+		if err := r.recover(w.slot, w); err != nil {
+			return err
+		}
+	}
+	return r.recoverOthers()
 }
 
 func (r *runner) openRepo() (head git.Commit, err error) {
-	repo, found := git.Locate(r.Dir)
+	repo, found := git.Locate(r.Cwd)
 	if !found {
-		return head, model.Errorf(model.Unavailable, "%s is not in a git repository, and a run lands its work as commits.", r.Dir).
+		return head, model.Errorf(model.Unavailable, "%s is not in a git repository, and a run lands its work as commits.", r.Cwd).
 			Then("Go to your project's folder, or start a repository here with git init and a first commit.")
 	}
 	if head, err = repo.Resolve("HEAD"); err == nil && head.ID == "" {
@@ -102,7 +170,7 @@ func (r *runner) openRepo() (head git.Commit, err error) {
 		return head, err
 	}
 	r.repo = repo.Identified()
-	folder, err := filepath.Rel(repo.Root, r.Dir)
+	folder, err := filepath.Rel(repo.Root, r.Cwd)
 	r.folder = filepath.ToSlash(folder)
 	return head, err
 }
@@ -138,135 +206,3 @@ func openGoal(tx *store.Tx, by model.Actor, in Input) (b *kernel.Board, notice s
 }
 
 func sameText(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
-// preflight finds the host, the starting commit and the check, and tries each.
-func (r *runner) preflight(ctx context.Context, head git.Commit, terms kernel.Terms, in Input) (p plan, err error) {
-	goal := terms.Goal
-	if r.settings, err = settle(goal.Runner, in); err != nil {
-		return p, err
-	}
-	var unmet model.Unmet
-	p.host, err = r.chooseHost(ctx)
-	if unmet.Add(err); err == nil && !p.host.Priced && (goal.Limits.MaxUSD != nil || goal.Limits.DailyUSD != nil) {
-		unmet.Add(model.Errorf(model.Invalid, "%s reports no dollars, so a dollar limit could not hold.", p.host.Program).
-			Then("Limit tokens instead, with --max-tokens or --daily-tokens; --no-limit lifts a limit that the Goal has."))
-	}
-	p.tip, p.base, err = r.startingPoint(goal, head)
-	if unmet.Add(err); len(unmet) > 0 {
-		return p, unmet.Err()
-	}
-
-	reader := r.repo.Reader()
-	files := reader.Tree(p.tip.ID)
-	if goal.CheckBy == "" {
-		p.inferred = project.Check(files, r.folder)
-		terms.Policy.Checks = append(terms.Policy.Checks, p.inferred)
-	}
-	p.pins, p.setup = guard.Pins(files, terms.Policy), workspace.Plan(files, r.settings.Setup, r.folder).Command
-	if err := cmp.Or(reader.Close(), r.fromRoot(files, goal.Check)); err != nil {
-		return p, err
-	}
-	if err := r.takeSlot(); err != nil {
-		return p, err
-	}
-	r.writable = project.Caches(verify.Environ())
-	p.check, err = r.tryCheck(ctx, p.tip, cmp.Or(goal.Check, p.inferred), goal.CheckTimeout)
-	return p, err
-}
-
-// fromRoot refuses a check that names a file as seen from the user's subfolder.
-func (r *runner) fromRoot(files *git.Tree, check string) error {
-	for word := range strings.FieldsSeq(check) {
-		if files.ID(path.Join(r.folder, word)) != "" && files.ID(path.Clean(word)) == "" && !strings.Contains(check, r.folder) {
-			return model.Errorf(model.Unavailable, "The check cannot start: checks run at the root of the repository, and %s is in %s.", word, r.folder).
-				Then("Put cd %s && before it.", r.folder)
-		}
-	}
-	return nil
-}
-
-// settle lays the flags over how the Goal last ran.
-func settle(last model.Runner, in Input) (model.Runner, error) {
-	s := last
-	s.Host, s.AgentCommand = cmp.Or(in.Host, last.Host), cmp.Or(in.AgentCommand, last.AgentCommand)
-	if in.AgentCommand != "" {
-		s.Host = cmp.Or(in.Host, "command")
-	}
-	if s.Host != last.Host {
-		s.Model = "" // a model's name belongs to its host
-	}
-	s.Model, s.Setup, s.Network = *cmp.Or(in.Model, &s.Model), cmp.Or(in.Setup, last.Setup), *cmp.Or(in.Network, &last.Network)
-	s.TurnTimeout = *cmp.Or(in.TurnTimeout, new(cmp.Or(last.TurnTimeout, 60*model.Minute)))
-	s.SilenceTimeout = *cmp.Or(in.SilenceTimeout, new(cmp.Or(last.SilenceTimeout, 15*model.Minute)))
-	switch {
-	case s.TurnTimeout == 0 || s.SilenceTimeout == 0:
-		return s, model.Errorf(model.Invalid, "A timeout of zero would stop every Turn at once.").Then("Give a duration such as 30m.")
-	case in.AgentCommand != "" && s.Host != "command":
-		return s, model.Errorf(model.Invalid, "--agent-cmd is for the command host, not for %s.", s.Host).Then("Leave out --host or --agent-cmd.")
-	}
-	return s, nil
-}
-
-// startingPoint is the tip of the Goal's branch or, until there is one, the user's commit.
-func (r *runner) startingPoint(goal *model.Goal, head git.Commit) (tip git.Commit, base string, err error) {
-	if tip, err = r.repo.Resolve(r.branch); err != nil || tip.ID == "" {
-		if blocker, _ := r.repo.Resolve("refs/heads/yomp"); blocker.ID != "" {
-			err = model.Errorf(model.Conflict, "A branch named yomp keeps git from making %s.", goal.Branch).Then("Rename it: git branch -m yomp yomp-old")
-		}
-		// Work that landed comes back, unless the user has it.
-		if landed, _ := r.repo.Resolve(goal.Landed); goal.Landed != "" && landed.ID != "" && err == nil {
-			if merged, err := r.repo.Contains(head.ID, landed.ID); !merged {
-				r.Display.Line(fmt.Sprintf("The branch %s is gone and was not merged, so it is restored at %.8s.", goal.Branch, landed.ID))
-				return landed, goal.Base, err
-			}
-		}
-		return head, head.ID, err
-	}
-	if goal.Base == "" && tip != head {
-		return tip, "", model.Errorf(model.Conflict, "The branch %s exists already, and this Goal did not make it.", goal.Branch).
-			Then("Rename or delete that branch, or choose another --goal-id.")
-	}
-	if err := r.movable(); err != nil {
-		return tip, "", model.Errorf(model.Blocked, "%v", err).Then("Then run the same command again.")
-	}
-	return tip, cmp.Or(goal.Base, head.ID), nil
-}
-
-func (r *runner) ensureBranch(start git.Commit) error {
-	err := r.repo.Move(r.branch, "", start.ID)
-	if tip, _ := r.repo.Resolve(r.branch); tip.ID != "" {
-		return nil
-	}
-	return err
-}
-
-func (r *runner) takeSlot() (err error) {
-	if r.home, err = workspace.Open(r.repo, r.StateDir); err != nil {
-		return err
-	}
-	if r.slot, err = r.home.Acquire(); err != nil {
-		return err
-	}
-	return r.recover(r.slot)
-}
-
-// tryCheck sets a worktree up and runs the check once, to learn whether it starts and passes.
-func (r *runner) tryCheck(ctx context.Context, tip git.Commit, check string, timeout model.Duration) (*model.CheckResult, error) {
-	failure, err := r.prepare(ctx, r.slot.Check, tip.ID)
-	if err != nil {
-		return nil, err
-	}
-	if failure != nil {
-		return nil, model.Errorf(model.Unavailable, "Set-up %s in a fresh worktree.\n$ %s\n%s", failure.Ending(), failure.Command, failure.Output).
-			Then(`Fix the cause, give your own command with --setup, or skip set-up with --setup "".`)
-	}
-	result, err := r.check(ctx, tip, check, timeout)
-	if verify.CannotStart(result) {
-		return nil, cannotStart(result).Then("Install or commit what it runs, prepare the worktree with --setup, or give another --check.")
-	}
-	return result, err
-}
-
-func cannotStart(result *model.CheckResult) *model.Error {
-	return model.Errorf(model.Unavailable, "The check cannot start in a worktree, which holds only committed files.\n$ %s\n%s", result.Command, result.Output)
-}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yomp/internal/brief"
+	"yomp/internal/effect"
 	"yomp/internal/git"
 	"yomp/internal/guard"
 	"yomp/internal/kernel"
@@ -18,13 +19,9 @@ import (
 
 // turn is one lease, from claim to settlement.
 type turn struct {
-	*runner
+	*worker
 	*model.Turn
 	terms kernel.Terms
-}
-
-func (r *runner) newTurn(b *kernel.Board) *turn {
-	return &turn{r, b.Turn, b.Terms(b.Todo(b.Turn.TodoID))}
 }
 
 func (t *turn) actor() model.Actor { return model.Actor{GoalID: t.GoalID, TurnID: t.ID} }
@@ -54,6 +51,7 @@ func (t *turn) run(ctx context.Context) error {
 		err = t.replan(watched)
 	}
 	unwatch()
+	t.doing("")
 
 	reason := "Interrupted."
 	if cause := context.Cause(watched); err != nil && ctx.Err() == nil {
@@ -70,7 +68,7 @@ func (t *turn) run(ctx context.Context) error {
 	var todo *model.Todo
 	err = cmp.Or(err, t.write(t.actor(), func(b *kernel.Board) error {
 		b.GiveUp(reason)
-		if t.settings.Host == "command" {
+		if t.hostName == "command" {
 			b.StopIfUnmetered()
 		}
 		ended, todo = b.Turn, b.Todo(t.TodoID)
@@ -83,11 +81,16 @@ func (t *turn) run(ctx context.Context) error {
 }
 
 func (t *turn) work(ctx context.Context) error {
-	if landed, err := t.resolve(t.GoalID, t.TodoID); err != nil || landed {
+	switch landing, err := t.resolve(t.GoalID, t.TodoID); {
+	case err != nil || landing == effect.Done:
 		return err
+	case landing == effect.Unknown:
+		return halt("It is not known whether the work of Todo " + t.TodoID + " landed. See " + t.terms.Goal.Command("effect list") + ".")
+	case t.terms.Todo.Attempt.Submission != nil:
+		return t.judge(ctx)
 	}
-	if work := t.terms.Todo.Attempt.Submission; work != nil {
-		return t.judge(ctx, *work, "")
+	if held, err := t.held(); err != nil || held {
+		return err
 	}
 	tip, err := t.tip()
 	if err != nil {
@@ -107,18 +110,31 @@ func (t *turn) work(ctx context.Context) error {
 	if err := reader.Close(); err != nil {
 		return err
 	}
-	l, err := t.launch(ctx, start, tree)
-	if err != nil {
+	if err := t.launch(ctx, start, tip, tree); err != nil {
 		return err
 	}
-	return t.judge(ctx, l.submission, l.result.Message)
+	return t.judge(ctx)
+}
+
+// held reports whether the Todo's check must first have the owner's approval:
+// an agent wrote it, and nothing here can confine it.
+func (t *turn) held() (held bool, err error) {
+	if todo := t.terms.Todo; todo.CheckBy != model.ByAgent || verify.Confinable() || t.hostName == "command" {
+		return false, nil
+	}
+	err = t.live(func(b *kernel.Board) {
+		if held = b.Hold(t.terms.Todo, t.terms.Todo.Check); held {
+			b.GiveUp("Its check waits for the owner's approval.")
+		}
+	})
+	return held, err
 }
 
 // measure runs the owner's check before the first launch on a Todo. A Todo that
 // exists only to make a check pass is closed if it does.
 func (t *turn) measure(ctx context.Context, tip git.Commit) (closed bool, err error) {
 	todo := t.terms.Todo
-	base := model.Baseline{Commit: tip.ID}
+	base := model.Baseline{Commit: tip.ID, Tree: tip.Tree}
 	if todo.CheckBy == model.ByOwner && todo.Attempt.Base == nil || todo.Attempt.Repair {
 		result, err := t.check(ctx, tip, todo.Check, t.terms.Goal.CheckTimeout)
 		switch program, _, _ := strings.Cut(todo.Check, " "); {
@@ -204,11 +220,11 @@ func (t *turn) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l, err := t.launch(ctx, git.Commit{ID: work.Commit, Tree: work.Tree}, brief.Worktree{Diff: diff})
+	tip, err := t.tip()
 	if err != nil {
 		return err
 	}
-	return t.live(func(b *kernel.Board) { b.SettleReview(l.submission.Report, l.submission.Crash) })
+	return t.launch(ctx, git.Commit{ID: work.Commit, Tree: work.Tree}, tip, brief.Worktree{Diff: diff})
 }
 
 func (t *turn) replan(ctx context.Context) error {
@@ -216,11 +232,7 @@ func (t *turn) replan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l, err := t.launch(ctx, tip, brief.Worktree{})
-	if err != nil {
-		return err
-	}
-	return t.live(func(b *kernel.Board) { b.SettleReplan(l.submission.Report, l.submission.Crash) })
+	return t.launch(ctx, tip, tip, brief.Worktree{})
 }
 
 // since is where a Todo's diff starts. A parent's includes its children's.

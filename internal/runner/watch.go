@@ -9,8 +9,22 @@ import (
 	"yomp/internal/store"
 )
 
-// heartbeat is how often a runner renews its Turn's lease.
-const heartbeat = time.Minute
+const (
+	// heartbeat is how often a worker renews its Turn's lease.
+	heartbeat = time.Minute
+	// lookout is how often it looks for a reason to stop.
+	lookout = 500 * time.Millisecond
+)
+
+// pause waits, and reports false if ctx ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
 
 // watch keeps the lease alive, and cancels the context once the Turn may not go
 // on: its Goal was stopped, or its Todo closed or superseded.
@@ -20,12 +34,8 @@ func (t *turn) watch(ctx context.Context) (watched context.Context, unwatch func
 	go func() {
 		defer close(ended)
 		var seq int64
-		for renewed := time.Now(); ; {
-			select {
-			case <-watched.Done():
-				return
-			case <-time.After(poll):
-			}
+		// Round drops the monotonic clock, which stands still while a laptop sleeps.
+		for renewed := time.Now().Round(0); pause(watched, lookout); {
 			err := t.DB.Read(ctx, func(tx *store.Tx) error {
 				if latest := kernel.LastEvent(tx, t.GoalID); latest != seq {
 					seq = latest
@@ -34,7 +44,7 @@ func (t *turn) watch(ctx context.Context) (watched context.Context, unwatch func
 				return nil
 			})
 			if err == nil && time.Since(renewed) > heartbeat {
-				renewed, err = time.Now(), t.write(t.actor(), (*kernel.Board).Renew)
+				renewed, err = time.Now().Round(0), t.write(t.actor(), (*kernel.Board).Renew)
 			}
 			if err != nil {
 				cancel(err)

@@ -9,7 +9,7 @@ import (
 )
 
 // Table maps a struct to rows by its db tags. The first tagged field is the key.
-// Structs, slices and pointers are stored as JSON, and their zero values as "".
+// Structs, slices, maps and pointers are stored as JSON, and their zero values as "".
 type Table[T any] struct {
 	Name string
 
@@ -109,7 +109,7 @@ func (t *Table[T]) values(tx *Tx, row *T) []any {
 
 func isDocument(field reflect.Value) bool {
 	kind := field.Kind()
-	return kind == reflect.Struct || kind == reflect.Slice || kind == reflect.Pointer
+	return kind == reflect.Struct || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer
 }
 
 // document scans JSON into a field.

@@ -25,6 +25,7 @@ type Tx struct {
 
 // Change is one thing that a write did, as a preview shows it.
 type Change struct {
+	GoalID  string `json:"-"`
 	Kind    string `json:"kind"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail,omitempty"`

@@ -4,8 +4,10 @@ package verify
 
 import (
 	"context"
+	"io"
 	"time"
 
+	"yomp/internal/confine"
 	"yomp/internal/git"
 	"yomp/internal/model"
 	"yomp/internal/proc"
@@ -24,8 +26,10 @@ type Check struct {
 	Dir     string
 	Tree    string // the git tree that Dir holds, if known
 	Timeout model.Duration
-	Env     []string // added to the environment
-	Mark    string   // see proc.Command
+	Env     []string     // added to the environment
+	Mark    string       // see proc.Command
+	Box     *confine.Box // confines it, if set
+	Copies  []io.Writer  // also get its output
 }
 
 // Run runs the check. An empty command gives no result. The error is for a shell
@@ -40,9 +44,11 @@ func (c Check) Run(ctx context.Context) (*model.CheckResult, error) {
 	// would trust bytecode from a file of the same size and second.
 	env := append(proc.Without(Environ(), "YOMP_DATABASE_URL"), "YOMP_AGENT_ID=check", "PYTHONDONTWRITEBYTECODE=1")
 	output, started := proc.NewTail(256<<10), time.Now()
-	code, err := proc.Run(limited, proc.Command{
-		Args: proc.Shell(c.Command), Dir: c.Dir, Env: append(env, c.Env...), Stdout: output, Stderr: output, Mark: c.Mark,
-	})
+	args, all := proc.Shell(c.Command), io.MultiWriter(append(c.Copies, output)...)
+	if c.Box != nil {
+		args = c.Box.Wrap(args)
+	}
+	code, err := proc.Run(limited, proc.Command{Args: args, Dir: c.Dir, Env: append(env, c.Env...), Stdout: all, Stderr: all, Mark: c.Mark})
 	timedOut := err != nil && limited.Err() != nil && ctx.Err() == nil
 	if err != nil && !timedOut {
 		return nil, err

@@ -44,6 +44,7 @@ func Serve(ctx context.Context, env op.Env, by model.Actor, port int64, listenin
 
 // Handler answers POST /api/<command path>. The token's holder has the rights of by.
 func Handler(env op.Env, by model.Actor, token string) http.Handler {
+	env.Remote = true
 	mux := http.NewServeMux()
 	for _, o := range app.Ops() {
 		mux.HandleFunc("POST /api/"+strings.ReplaceAll(o.Name, " ", "/"), func(w http.ResponseWriter, r *http.Request) {

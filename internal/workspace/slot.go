@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -27,8 +29,7 @@ type Home struct {
 // Open finds a repository's place in the user's state folder. It is not a cache:
 // after a crash it holds the only copy of an agent's latest edits.
 func Open(repo git.Repo, stateDir string) (Home, error) {
-	sum := sha256.Sum256([]byte(repo.CommonDir))
-	dir := filepath.Join(stateDir, hex.EncodeToString(sum[:5]))
+	dir := Find(repo, stateDir).dir
 	err := os.MkdirAll(filepath.Join(dir, "logs"), 0o700)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir) // git records worktrees by their real paths
@@ -37,6 +38,34 @@ func Open(repo git.Repo, stateDir string) (Home, error) {
 		return Home{}, model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set XDG_STATE_HOME to a folder you can write.")
 	}
 	return Home{repo, dir}, nil
+}
+
+// Find is like Open, and creates nothing.
+func Find(repo git.Repo, stateDir string) Home {
+	sum := sha256.Sum256([]byte(repo.CommonDir))
+	return Home{repo, filepath.Join(stateDir, hex.EncodeToString(sum[:5]))}
+}
+
+// Opened is false for the zero Home.
+func (h Home) Opened() bool { return h.dir != "" }
+
+// Lock makes the workers of every runner on this machine take turns at something.
+func (h Home) Lock(ctx context.Context, name string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(h.dir, name+".lock"))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Rearranging runs fn while no other worker adds or removes a worktree. git can fail on one that is half made.
+func (h Home) Rearranging(fn func() error) error {
+	unlock, err := h.Lock(context.Background(), "worktrees")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return fn()
 }
 
 // Holds reports whether a worktree is one of yomp's.
@@ -50,6 +79,7 @@ type Slot struct {
 	Work   *Tree // the agent's
 	Check  *Tree // only checks run here, and no agent writes it
 
+	home  Home
 	dir   string
 	lock  *flock.Flock
 	state state
@@ -63,8 +93,9 @@ type state struct {
 // Tenant is the Turn whose work may be in a slot and nowhere else.
 type Tenant struct {
 	GoalID, TodoID, TurnID string
-	Start                  git.Commit // what its worktree began with
-	Tip                    git.Commit // of the Goal's branch, at that time
+	Start                  git.Commit    // what its worktree began with
+	Tip                    git.Commit    // of the Goal's branch, at that time
+	Returned               *model.Return // how its host ended, once it has
 }
 
 // Acquire takes the first free slot.
@@ -96,7 +127,7 @@ func (h Home) try(number int) (*Slot, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Slot{Number: number, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	s := &Slot{Number: number, home: h, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if locked, err := s.lock.TryLock(); !locked {
 		return nil, err
 	}
@@ -133,11 +164,15 @@ func (s *Slot) Let(tenant *Tenant) error {
 
 // Clear removes the worktrees, unless they may hold work.
 func (s *Slot) Clear() error {
-	if s.state.Tenant != nil {
+	if s.state.Tenant != nil || !s.Work.present() && !s.Check.present() {
 		return nil
 	}
+	// Until the end the state says that they are there, so a crash leaves the job to the next run.
+	err := s.home.Rearranging(func() error {
+		return errors.Join(s.home.repo.RemoveWorktree(s.Work.Dir), s.home.repo.RemoveWorktree(s.Check.Dir))
+	})
 	s.state = state{}
-	return errors.Join(s.save(), s.Work.main.RemoveWorktree(s.Work.Dir), s.Check.main.RemoveWorktree(s.Check.Dir))
+	return errors.Join(err, s.save())
 }
 
 func (s *Slot) statePath() string { return filepath.Join(s.dir, "state.json") }

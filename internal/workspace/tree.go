@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -41,12 +42,12 @@ func (t *Tree) Repo() git.Repo { return t.main.Worktree(t.Dir, t.GitDir) }
 // Hold makes the worktree hold exactly a commit, and what set-up installed.
 func (t *Tree) Hold(commit string) error {
 	if t.GitDir == "" || !t.Repo().Intact() {
-		repo, err := t.main.AddWorktree(t.Dir, commit)
-		if err != nil {
+		err := t.slot.home.Rearranging(func() error {
+			repo, err := t.main.AddWorktree(t.Dir, commit)
+			*t.furnishing = furnishing{GitDir: repo.GitDir}
 			return err
-		}
-		*t.furnishing = furnishing{GitDir: repo.GitDir}
-		if err := t.slot.save(); err != nil {
+		})
+		if err = cmp.Or(err, t.slot.save()); err != nil {
 			return err
 		}
 	}
@@ -69,7 +70,7 @@ func Plan(files *git.Tree, command *string, folder string) project.Setup {
 
 // SetUp runs set-up for the commit that the worktree holds, unless it has run for
 // the same lockfiles and submodules. The result is nil unless set-up failed.
-func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder string) (*model.CheckResult, error) {
+func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder string, bounds verify.Bounds) (*model.CheckResult, error) {
 	reader := t.main.Reader()
 	files := reader.Tree(commit)
 	setup := Plan(files, command, folder)
@@ -90,7 +91,13 @@ func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder
 	if err := t.slot.save(); err != nil {
 		return nil, err
 	}
-	result, err := verify.Check{Command: setup.Command, Dir: t.Dir, Timeout: setupTimeout, Env: setup.Env, Mark: t.slot.ID()}.Run(ctx)
+	modules := filepath.Join(t.GitDir, "modules") // where git keeps this worktree's submodules
+	if len(files.Submodules) > 0 {
+		if err := os.MkdirAll(modules, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	result, err := verify.Check{Command: setup.Command, Dir: t.Dir, Timeout: setupTimeout, Env: setup.Env, Mark: t.slot.ID(), Box: bounds.Box(t.Dir, modules)}.Run(ctx)
 	if err == nil {
 		t.Made, err = t.leftovers()
 	}
@@ -144,6 +151,11 @@ func (t *Tree) Discard() { t.GitDir = "" }
 func (t *Tree) Ignored() ([]string, error) {
 	paths, err := t.Repo().Ignored()
 	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(t.Made, path) || IsLitter(path) }), err
+}
+
+func (t *Tree) present() bool {
+	_, err := os.Lstat(t.Dir)
+	return err == nil || t.GitDir != ""
 }
 
 // Exists reports whether there is anything to snapshot.

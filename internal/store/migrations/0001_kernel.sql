@@ -6,7 +6,8 @@ CREATE TABLE goals (
   branch TEXT NOT NULL, base_commit TEXT NOT NULL, landed_commit TEXT NOT NULL,
   check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
-  limits TEXT NOT NULL, runner TEXT NOT NULL, created_at BIGINT NOT NULL,
+  limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
+  plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, limited TEXT NOT NULL,
   todos TEXT NOT NULL, spent TEXT NOT NULL, streak TEXT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL
 );
 
@@ -31,6 +32,13 @@ CREATE TABLE waits (
 ) WITHOUT ROWID;
 CREATE INDEX waits_on ON waits (on_id);
 
+CREATE TABLE probes (
+  todo_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, command TEXT NOT NULL, author TEXT NOT NULL, monitor BIGINT NOT NULL,
+  cadence BIGINT NOT NULL, due_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, polls BIGINT NOT NULL,
+  unchanged BIGINT NOT NULL, questioned BIGINT NOT NULL, digest TEXT NOT NULL, raised TEXT NOT NULL, output TEXT NOT NULL
+);
+CREATE INDEX probes_due ON probes (goal_id, due_at);
+
 CREATE TABLE gates (
   gate_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, kind TEXT NOT NULL,
   scope TEXT NOT NULL, agent_id TEXT NOT NULL, opened_by TEXT NOT NULL,
@@ -43,7 +51,8 @@ CREATE TABLE turns (
   turn_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, todo_id TEXT NOT NULL, kind TEXT NOT NULL,
   agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
   outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
-  started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL, seq BIGINT NOT NULL,
+  started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL,
+  seq BIGINT NOT NULL, read_seq BIGINT NOT NULL,
   usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL
 );
 CREATE INDEX turns_history ON turns (goal_id, seq);
@@ -52,7 +61,8 @@ CREATE INDEX turns_live ON turns (goal_id, agent_id) WHERE outcome = '';
 
 -- A Goal's running totals over time. The last 24 hours are one subtraction.
 CREATE TABLE spend (
-  goal_id TEXT NOT NULL, at BIGINT NOT NULL, turns BIGINT NOT NULL, tokens BIGINT NOT NULL, usd DOUBLE PRECISION NOT NULL,
+  goal_id TEXT NOT NULL, at BIGINT NOT NULL, turns BIGINT NOT NULL, tokens BIGINT NOT NULL,
+  usd DOUBLE PRECISION NOT NULL, time BIGINT NOT NULL,
   PRIMARY KEY (goal_id, at)
 ) WITHOUT ROWID;
 

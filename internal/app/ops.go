@@ -1,0 +1,56 @@
+package app
+
+import (
+	"os"
+	"slices"
+
+	"yomp/internal/attached"
+	"yomp/internal/config"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/notice"
+	"yomp/internal/op"
+	"yomp/internal/poll"
+	"yomp/internal/runner"
+	"yomp/internal/store"
+)
+
+// Ops lists every operation.
+func Ops() []op.Op {
+	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op()}, runner.Ops(stateDir),
+		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
+	for i, o := range all {
+		if retries := o.Name == "next" || o.Name == "poll"; o.Writes {
+			all[i].After = func(call *op.Call) { sendNotices(call, retries) }
+		}
+	}
+	return all
+}
+
+// sendNotices tells the owner of a Gate, a stop or a finish where no runner will.
+// The write stands whatever becomes of that, and a failed send is tried again later.
+func sendNotices(call *op.Call, retries bool) {
+	by := call.By
+	if i := slices.IndexFunc(call.Changes, func(c store.Change) bool { return notice.Announces(c.Kind) }); i >= 0 {
+		by = model.Actor{GoalID: call.Changes[i].GoalID}
+	} else if !retries {
+		return
+	}
+	if os.Getenv("YOMP_TODO_KIND") != "" {
+		return // a runner launched this process
+	}
+	var goal *model.Goal
+	err := call.DB.Read(call.Context, func(tx *store.Tx) error {
+		b, err := kernel.Attend(tx, by)
+		if err == nil {
+			goal = b.Goal
+		}
+		return err
+	})
+	if err != nil {
+		return
+	}
+	if settings, _ := config.Resolve(goal.Config, model.Config{}); len(settings.Notify) > 0 {
+		_, _, _ = notice.Deliver(call.Context, call.DB, goal.ID, settings.Notify)
+	}
+}

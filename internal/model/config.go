@@ -1,0 +1,18 @@
+package model
+
+// Config says how work is run. Every field is optional, so that layers can be
+// laid over each other: default, machine, Goal, flag.
+type Config struct {
+	Host           []string  `json:"host,omitzero" enum:"codex,claude,command" help:"codex, claude or command; several take the workers in turn (default: the first that is ready)"`
+	AgentCommand   *string   `json:"agent_cmd,omitzero" help:"shell command to run as the agent, with the brief on standard input"`
+	Model          *string   `json:"model,omitzero" help:"model for the host to use (default: the host's own choice)"`
+	Workers        *int64    `json:"workers,omitzero" help:"Todos to work on at once (default 1)"`
+	Setup          *string   `json:"setup,omitzero" help:"shell command that prepares a worktree; \"\" for none (default: from the lockfile)"`
+	Network        *bool     `json:"network,omitzero" help:"open the network where the host's sandbox closes it"`
+	AllowWrite     []string  `json:"allow_write,omitzero" help:"a further folder that agents, checks and set-up may write"`
+	TurnTimeout    *Duration `json:"turn_timeout,omitzero" help:"longest Turn (default 60m)"`
+	SilenceTimeout *Duration `json:"silence_timeout,omitzero" help:"longest time with no sign of life from the host (default 15m)"`
+	Reserve        *int64    `json:"reserve,omitzero" help:"percent of a subscription's window to leave for you (default 0)"`
+	Notify         []string  `json:"notify,omitzero" help:"where Gates, stops and finishes go: a URL, slack:URL, ntfy:URL, command:CMD or desktop"`
+	KeepAwake      *bool     `json:"keep_awake,omitzero" help:"keep the machine awake while a Turn runs (default true)"`
+}

@@ -1,0 +1,189 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"yomp/internal/awake"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/poll"
+	"yomp/internal/rule"
+	"yomp/internal/store"
+)
+
+const (
+	// glance is how often a waiting runner looks for a new event, which costs one small read.
+	glance = time.Second
+	// sweep is how many glances pass between full looks, which also find a runner that has died.
+	sweep = 30
+)
+
+// dispatcher hands Turns to idle workers, and sleeps when there are none to hand out.
+type dispatcher struct {
+	*runner
+	idle     []*worker
+	ended    chan ending
+	polling  bool
+	polled   bool
+	watching bool   // the Goal is done, and its monitors are all that the run is for
+	said     string // why it last waited
+	release  func() // lets the machine sleep again
+}
+
+// ending is the end of a worker's Turn or, with no worker, of a round of probes.
+type ending struct {
+	worker *worker
+	err    error
+}
+
+// outlook is what a round of claims found.
+type outlook struct {
+	decision rule.Decision // of a worker that got nothing; one that waits wins over one that stops
+	activity int64
+	pollAt   model.Time
+	pollDue  bool
+	monitors bool
+}
+
+func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
+	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending), watching: true}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for over := false; err == nil && !over && ctx.Err() == nil; nudge() {
+		over, err = d.round(ctx)
+	}
+	// One worker's trouble does not cut the others' Turns short.
+	for d.busy() {
+		err = cmp.Or(err, d.receive(<-d.ended))
+	}
+	return err
+}
+
+func (d *dispatcher) busy() bool { return d.polling || len(d.idle) < len(d.workers) }
+
+func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
+	if err := d.recoverOthers(); err != nil {
+		return true, err
+	}
+	o, err := d.assign(ctx)
+	if err != nil {
+		return true, err
+	}
+	// With --no-wait, a probe that is quick to come due again must not keep the run alive.
+	if o.pollDue && !d.polling && (!d.noWait || !d.polled) {
+		d.polling, d.polled = true, true
+		go func() {
+			_, err := poll.Due(ctx, d.Env, d.owner())
+			d.ended <- ending{err: err}
+		}()
+	}
+	if !d.busy() {
+		watch := d.watching && o.monitors
+		if d.noWait || o.decision.Action == rule.Stop && !watch {
+			return true, nil
+		}
+		if err := d.announceWait(o.decision, watch); err != nil {
+			return true, err
+		}
+	}
+	if d.polling || d.noWait && d.polled {
+		o.pollAt = 0
+	}
+	return false, d.sleep(ctx, o)
+}
+
+// assign leases a Turn for each idle worker that can have one.
+func (d *dispatcher) assign(ctx context.Context) (o outlook, err error) {
+	if err := d.DB.Read(ctx, func(tx *store.Tx) error { o.activity = kernel.Activity(tx); return nil }); err != nil {
+		return o, err
+	}
+	for _, w := range slices.Clone(d.idle) {
+		t, decision, err := w.claim()
+		switch {
+		case err != nil:
+			return o, err
+		case t != nil:
+			d.launch(ctx, t)
+		case o.decision.Action == "" || decision.WakeAt != 0 && (o.decision.WakeAt == 0 || decision.WakeAt < o.decision.WakeAt):
+			o.decision = decision
+		}
+	}
+	return o, d.read(d.owner(), func(b *kernel.Board) error {
+		o.pollAt, o.pollDue = b.NextPoll(), b.PollDue()
+		o.monitors = b.Goal.Status == model.GoalDone && b.Goal.Monitors > 0
+		if o.decision.WakeAt <= b.Now() && o.pollDue {
+			o.decision.WakeAt = 0 // the poll's own end wakes the run
+		}
+		return nil
+	})
+}
+
+// claim leases the next Turn, or takes up the one that this slot's last runner left to be judged.
+func (w *worker) claim() (t *turn, decision rule.Decision, err error) {
+	err = w.write(w.actor(), func(b *kernel.Board) (err error) {
+		if b.Turn != nil && b.Turn.Slot != w.slot.ID() {
+			return halt(fmt.Sprintf("Agent %s already holds Turn %s. Give this run another --agent-id.", w.agentID, b.Turn.ID))
+		}
+		if decision, err = b.Next(kernel.Claim{Host: w.hostName, Slot: w.slot.ID()}); decision.ShouldRun() && err == nil {
+			t = &turn{worker: w, Turn: b.Turn, terms: b.Terms(b.Todo(b.Turn.TodoID))}
+		} else if b.Turn != nil {
+			b.GiveUp("Its runner ended.")
+		}
+		return err
+	})
+	return t, decision, err
+}
+
+func (d *dispatcher) launch(ctx context.Context, t *turn) {
+	if d.release == nil && *d.settings.KeepAwake {
+		d.release = awake.Hold()
+	}
+	d.idle, d.said, d.watching, d.polled = slices.DeleteFunc(d.idle, func(w *worker) bool { return w == t.worker }), "", false, false
+	go func() { d.ended <- ending{t.worker, t.run(ctx)} }()
+}
+
+func (d *dispatcher) receive(e ending) error {
+	if e.worker == nil {
+		d.polling = false
+		return e.err
+	}
+	d.idle = append(d.idle, e.worker)
+	slices.SortFunc(d.idle, func(a, b *worker) int { return a.number - b.number }) // the first have the warmest worktrees
+	if len(d.idle) == len(d.workers) && d.release != nil {
+		d.release()
+		d.release = nil
+	}
+	return e.err
+}
+
+// sleep returns when a Turn or a poll ends, at the next event, or when a time
+// comes. It asks the store for the time, since a timer stands still while a laptop sleeps.
+func (d *dispatcher) sleep(ctx context.Context, o outlook) error {
+	wakeAt := model.Earliest(o.decision.WakeAt, o.pollAt)
+	for range sweep {
+		var left time.Duration
+		moved := false
+		err := d.DB.Read(ctx, func(tx *store.Tx) error {
+			left, moved = glance, kernel.Activity(tx) != o.activity
+			if wakeAt != 0 {
+				left = min(left, wakeAt.Sub(tx.Now).Std())
+			}
+			return nil
+		})
+		if err != nil || moved || left <= 0 {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case e := <-d.ended:
+			return d.receive(e)
+		case <-time.After(left):
+		}
+	}
+	return nil
+}

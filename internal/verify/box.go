@@ -1,0 +1,40 @@
+package verify
+
+import (
+	"path/filepath"
+	"slices"
+
+	"yomp/internal/config"
+	"yomp/internal/confine"
+	"yomp/internal/git"
+	"yomp/internal/project"
+)
+
+// Bounds are where code that an agent wrote may write, beside its own folder.
+type Bounds struct{ Writable, Protected []string }
+
+// NewBounds opens the build caches and what the owner allows, and protects the
+// store, the settings, and the checkout at root with its repository.
+func NewBounds(root, storeDir string, allowed []string) Bounds {
+	b := Bounds{Writable: slices.Concat(project.Caches(Environ()), allowed), Protected: []string{root, storeDir}}
+	if repo, inGit := git.Locate(root); inGit {
+		b.Protected = append(b.Protected, repo.CommonDir)
+		if filepath.Base(repo.CommonDir) == ".git" {
+			b.Protected = append(b.Protected, filepath.Dir(repo.CommonDir)) // the main checkout, if root is a linked one
+		}
+	}
+	if dir := config.Dir(); dir != "" {
+		b.Protected = append(b.Protected, dir)
+	}
+	return b
+}
+
+// Box confines a command to the bounds and to its own folders.
+func (b Bounds) Box(own ...string) *confine.Box {
+	writable := slices.Concat(own, b.Writable)
+	protected := slices.DeleteFunc(slices.Clone(b.Protected), func(path string) bool { return slices.Contains(own, path) })
+	return &confine.Box{Writable: writable, Protected: protected}
+}
+
+// Confinable reports whether this machine can confine at all.
+func Confinable() bool { return confine.Mechanism() != "" }
