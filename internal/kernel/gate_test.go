@@ -31,7 +31,7 @@ func (w *world) submit() (turn model.Actor, terms kernel.Terms) {
 	_, leased := w.lease(bob)
 	turn.TurnID = leased.ID
 	w.manage(turn, func(b *kernel.Board) {
-		b.Submit(model.Submission{Commit: "commit", Tree: "tree"})
+		b.Return(model.Return{Commit: "commit", Tree: "tree", Changed: true})
 		terms = b.Terms(b.Todo(leased.TodoID))
 	})
 	return turn, terms
@@ -81,6 +81,7 @@ func TestEarlierGateDoesNotUndoARejection(t *testing.T) {
 		turn := w.replan()
 		w.refused(model.Blocked, turn, "done", nil)
 		w.answer("gate approve", second)
+		w.must(turn, "next", nil)
 		w.refused(model.Blocked, turn, "done", nil)
 	})
 }
@@ -91,6 +92,7 @@ func TestApprovalOfASecondAskingEndsTheReplan(t *testing.T) {
 		w.answer("gate reject", w.ask(ada, todo))
 		turn := w.replan()
 		w.answer("gate approve", w.ask(turn, todo))
+		w.must(turn, "next", nil)
 		w.must(turn, "done", nil)
 		w.take(ada, todo)
 	})

@@ -104,8 +104,8 @@ func (w *world) soundTotals(r rows, goal *model.Goal) {
 		*counts.Of(todo.Status)++
 	}
 	w.holds(counts == goal.Todos, "the counts equal the rows", counts, goal.Todos)
-	w.holds(goal.Status != model.GoalDone || counts.Unfinished() == 0, "a done Goal has nothing left", goal)
-	w.holds(goal.Status != model.GoalActive || counts.Unfinished() > 0 || counts.Done == 0, "a Goal with nothing left is done", goal)
+	w.holds(goal.Status != model.GoalDone || goal.Unfinished() == 0, "a done Goal has nothing left", goal)
+	w.holds(goal.Status != model.GoalActive || goal.Unfinished() > 0 || counts.Done == 0, "a Goal with nothing left is done", goal)
 
 	var turns, unmeasured, tokens int64
 	var usd float64
@@ -183,7 +183,7 @@ func (w *world) readsAsWrites(by model.Actor) {
 	w.holds(views[0] == views[1], "a read sees what a write would", views[0], views[1])
 	w.holds(status.WakeAt == 0 || status.WakeAt > w.now, "wake_at is in the future", status)
 	if status.Action == rule.Wait && status.WakeAt == 0 {
-		forOthers := status.Todos.Open > 0 || status.Unfinished() == 0
+		forOthers := status.Todos.Open > 0 || status.Goal.Unfinished() == 0
 		w.holds(forOthers || suggestion.MatchString(status.Reason), "a wait names what ends it", status)
 	}
 	w.suggestionsWork(by, status.Reason)

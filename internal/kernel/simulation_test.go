@@ -249,10 +249,7 @@ func (s *simulation) launch(b *kernel.Board) {
 	s.note("Turn %s returns", b.Turn.ID)
 	usage := pick(s, model.Usage{}, model.Usage{Tokens: &model.Tokens{Input: 70, Output: 30}}, model.Usage{Tokens: &model.Tokens{CacheRead: 50}, USD: new(0.1)})
 	tree := fmt.Sprint("tree", s.IntN(3))
-	b.RecordLaunch(usage, "commit", tree, !s.oneIn(3))
-	if b.Renew() == nil && b.Turn.Kind == model.Work {
-		b.Submit(model.Submission{Commit: "commit", Tree: tree, Report: b.Turn.Report})
-	}
+	b.Return(model.Return{Usage: usage, Commit: "commit", Tree: tree, Changed: !s.oneIn(3)})
 }
 
 func (s *simulation) judge(b *kernel.Board) {
@@ -260,10 +257,6 @@ func (s *simulation) judge(b *kernel.Board) {
 	todo, crash := b.Todo(b.Turn.TodoID), pick(s, "", "", "", "", "It crashed.")
 	terms, work := b.Terms(todo), todo.Attempt.Submission
 	switch {
-	case todo.Kind == model.Review:
-		b.SettleReview(model.Report{Verdict: pick(s, model.Accept, model.Reject, "")}, crash)
-	case todo.Kind == model.Replan:
-		b.SettleReplan(b.Turn.Report, crash)
 	case work == nil || b.Goal.Status != model.GoalActive:
 		b.GiveUp("The Todo changed, or the Goal was stopped.")
 	default:
@@ -332,7 +325,7 @@ func (s *simulation) deliver(turn *model.Turn) {
 		case turn.Kind == model.Review:
 			b.SettleReview(model.Report{Verdict: model.Accept}, "")
 		case turn.Kind == model.Replan:
-			b.SettleReplan(model.Report{}, "")
+			b.Return(model.Return{Commit: "commit"})
 		default:
 			b.Settle(kernel.Settlement{Ruling: rule.Ruling{Outcome: model.Complete, Proof: model.Checked}, GoalCheck: &model.CheckResult{Command: b.Goal.Check}})
 		}

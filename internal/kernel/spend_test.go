@@ -32,7 +32,7 @@ func TestDailyLimitsRollToTheMillisecond(t *testing.T) {
 	// Each is reached by three Turns, and by no two.
 	for limit, amount := range map[string]any{"daily_turns": 3, "daily_tokens": 300, "daily_usd": 0.3} {
 		t.Run(limit, func(t *testing.T) {
-			withGoal(t, args{limit: amount}, func(w *world) {
+			withGoal(t, args{limit: amount, "review_every": 0}, func(w *world) {
 				todo, usage := w.add("work"), model.Usage{Tokens: &model.Tokens{Input: 10, CacheRead: 60, CacheWrite: 20, Output: 10}, USD: new(0.1)}
 				var ends []model.Time
 				for range 3 {
