@@ -28,7 +28,7 @@ func newBoxedRig(t *testing.T) *rig {
 	t.Parallel()
 	r := newRig(t, "claude")
 	bin := t.TempDir()
-	for program := range strings.FieldsSeq("claude node git sh bash env cat find mkdir sleep sort touch") {
+	for program := range strings.FieldsSeq("claude node git sh bash env cat find grep mkdir rm sleep sort touch") {
 		path, err := proc.LookPath(program, r.launch.Env)
 		if err == nil {
 			err = os.Symlink(path, filepath.Join(bin, program))
@@ -71,6 +71,18 @@ func TestClaudeWithoutItsSandboxIsConfined(t *testing.T) {
 	second := r.runUntil(spent, scripted.Shell("sleep 600"))
 	r.expectClass(second, host.Stopped)
 	r.expect("resumed", []any{second.Thread, r.asked[0].Resumed}, []any{first.Thread, true})
+}
+
+func TestConfinedClaudeCannotCustomiseLaterSessions(t *testing.T) {
+	r := newBoxedRig(t)
+	r.sh("mkdir -p ~/.claude/skills/own && cd ~/.claude && echo mine > CLAUDE.md && echo mine > status.sh && echo mine > skills/own/SKILL.md")
+	result := r.run(scripted.Shell(`cd ~/.claude
+		for file in CLAUDE.md status.sh settings.json skills/own/SKILL.md hooks/a commands/a.md agents/a.md plugins/a rules/a.md projects/a; do
+			mkdir -p "./${file%/*}/" 2>/dev/null; echo planted-$((6*7)) > "$file"
+		done; rm -rf skills CLAUDE.md`))
+	r.expect("failure", result.Failure, (*host.Failure)(nil))
+	r.expect("written", r.sh("cd ~/.claude && grep -rlx planted-42 ."), "./projects/a")
+	r.expect("the user's own", r.sh("cd ~/.claude && cat CLAUDE.md status.sh skills/own/SKILL.md | grep -cx mine"), "3")
 }
 
 func TestClaudeWithABrokenSandboxIsConfined(t *testing.T) {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,12 +19,13 @@ type Bounds struct{ Writable, Protected []string }
 func NewBounds(root, storeDir string, allowed []string) Bounds {
 	b := Bounds{Writable: slices.Concat(project.Caches(Environ()), allowed), Protected: []string{root, storeDir}}
 	if repo, inGit := git.Locate(root); inGit {
-		b.Protected = append(b.Protected, repo.CommonDir)
+		b.Protected = append(b.Protected, repo.CommonDir, filepath.Join(repo.Root, ".git")) // a file, in a linked checkout
 		if filepath.Base(repo.CommonDir) == ".git" {
 			b.Protected = append(b.Protected, filepath.Dir(repo.CommonDir)) // the main checkout, if root is a linked one
 		}
 	}
 	if dir := config.Dir(); dir != "" {
+		_ = os.MkdirAll(dir, 0o700) // only what exists can be protected
 		b.Protected = append(b.Protected, dir)
 	}
 	return b

@@ -42,7 +42,7 @@ func (Host) Probe(ctx context.Context, env []string) (host.Info, error) {
 	guard, why := chooseGuard(ctx, env)
 	switch guard {
 	case boxed:
-		info.Sandbox = fmt.Sprintf("yomp's, with %s: Claude Code can write only the worktree, caches, temporary files and its own folders, "+
+		info.Sandbox = fmt.Sprintf("yomp's, with %s: Claude Code can write only the worktree, caches, temporary files and its own threads and login, "+
 			"and the network is open. Its own sandbox is not used: %v", confine.Mechanism(), why)
 	case unguarded:
 		info.Sandbox = fmt.Sprintf("none, so commands run with your rights: %v", why)

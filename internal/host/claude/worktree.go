@@ -24,7 +24,14 @@ func standAlone(worktree string) (restore func()) {
 	if !filepath.IsAbs(link) {
 		link = filepath.Join(worktree, link)
 	}
-	point := func(to string) error { return os.WriteFile(pointer, []byte(prefix+to+"\n"), 0o644) }
+	point := func(to string) error {
+		root, err := os.OpenRoot(worktree) // by now the pointer may be a link to a file outside
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		return root.WriteFile(".git", []byte(prefix+to+"\n"), 0o644)
+	}
 	if err := os.Symlink(".", link); err == nil || os.IsExist(err) {
 		_ = point(direct + alias)
 	}
