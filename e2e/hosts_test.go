@@ -27,22 +27,25 @@ type hosted struct {
 	mu       sync.Mutex
 	script   []steps
 	launches [][]scripted.Request
+	began    []time.Time // each launch's first request
+	// improvise, if set, answers in place of the script.
+	improvise func(scripted.Request) scripted.Reply
 }
 
 // steps are the model's replies in one launch. After the last it says that it is done.
 type steps []scripted.Reply
 
-func withEachHost(t *testing.T, files map[string]string, test func(*testing.T, *hosted)) {
+func withEachHost(t *testing.T, files map[string]string, test func(*testing.T, *hosted), programs ...string) {
 	t.Parallel()
 	for _, host := range []string{"codex", "claude"} {
 		t.Run(host, func(t *testing.T) {
 			t.Parallel()
-			test(t, newHosted(t, host, files))
+			test(t, newHosted(t, host, files, programs...))
 		})
 	}
 }
 
-func newHosted(t *testing.T, host string, files map[string]string) *hosted {
+func newHosted(t *testing.T, host string, files map[string]string, programs ...string) *hosted {
 	if runtime.GOOS == "linux" {
 		testkit.Need(t, "bwrap", "socat")
 	}
@@ -54,7 +57,7 @@ func newHosted(t *testing.T, host string, files map[string]string) *hosted {
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	h := &hosted{project: &project{t: t, dir: filepath.Join(root, "repo")}, host: host}
 	h.server = scripted.Start(t, h.answer)
-	h.env = append(h.server.Env(t, host, "yomp"), "GIT_CONFIG_NOSYSTEM=1", "XDG_STATE_HOME="+filepath.Join(root, "state"))
+	h.env = append(h.server.Env(t, host, append(programs, "yomp")...), "GIT_CONFIG_NOSYSTEM=1", "XDG_STATE_HOME="+filepath.Join(root, "state"))
 	for name, content := range files {
 		h.write(name, content)
 	}
@@ -65,8 +68,11 @@ func newHosted(t *testing.T, host string, files map[string]string) *hosted {
 func (h *hosted) answer(request scripted.Request) scripted.Reply {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.improvise != nil {
+		return h.improvise(request)
+	}
 	if request.Step == 0 {
-		h.launches = append(h.launches, nil)
+		h.launches, h.began = append(h.launches, nil), append(h.began, time.Now())
 	}
 	n := len(h.launches) - 1
 	h.launches[n] = append(h.launches[n], request)
@@ -84,11 +90,11 @@ func (h *hosted) answer(request scripted.Request) scripted.Reply {
 func (h *hosted) run(script []steps, args ...string) reply {
 	h.t.Helper()
 	h.mu.Lock()
-	h.script, h.launches = script, nil
+	h.script, h.launches, h.began = script, nil, nil
 	h.mu.Unlock()
 	before := h.belongings()
 	cmd, wait := h.start(append([]string{"run"}, args...)...)
-	defer time.AfterFunc(3*time.Minute, func() { _ = cmd.Process.Kill() }).Stop() // it may be waiting at a Gate
+	defer time.AfterFunc(90*time.Second, func() { _ = cmd.Process.Kill() }).Stop() // it may be waiting at a Gate
 	r := wait()
 	h.t.Log(r.stderr)
 	h.expectUntouched("after the run", before)
@@ -272,4 +278,14 @@ func TestKilledRunLeavesNothingOfItsHostBehind(t *testing.T) {
 		h.expectUntouched("after a kill", before)
 		h.expectShell("git diff --name-only main yomp/answer", "answer")
 	})
+}
+
+func TestCodexThatCannotConfirmItsLoginSaysSo(t *testing.T) {
+	t.Parallel()
+	h := newHosted(t, "codex", wrongAnswer)
+	h.subscribe()
+	h.sh(`cd ~/.codex && sed '/^chatgpt_base_url/s|"$|/down"|' config.toml > new && mv new config.toml`)
+	r := h.run(nil, findTheAnswer...)
+	h.expectEnd(r, 1, 0)
+	h.expectText("the fix", r.get("error.next"), "network", "codex login")
 }

@@ -21,7 +21,9 @@ func (Host) Probe(ctx context.Context, env []string) (host.Info, error) {
 		return host.Info{}, err
 	}
 	setup, err := readSetup(ctx, env)
-	if err != nil {
+	if model.Is(err, model.Unavailable) {
+		return host.Info{}, err
+	} else if err != nil {
 		return host.Info{}, program.Broken(err)
 	}
 	billing, err := setup.billing(env)
@@ -80,7 +82,12 @@ func readSetup(ctx context.Context, env []string) (s setup, err error) {
 		if json.Unmarshal(line, &reply) != nil || reply.ID == 0 {
 			return
 		}
-		if reply.Error != nil {
+		switch {
+		case reply.Error == nil:
+		case strings.Contains(reply.Error.Message, "routing discovery"):
+			err = model.Errorf(model.Unavailable, "Codex cannot confirm its ChatGPT login with the service: %s.", reply.Error.Message).
+				Then("Check the network, or run `codex login` again.")
+		default:
 			err = errors.New(reply.Error.Message)
 		}
 		if unanswered--; unanswered == 0 {

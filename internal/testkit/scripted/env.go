@@ -1,6 +1,8 @@
 package scripted
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"yomp/internal/proc"
 	"yomp/internal/testkit"
 )
 
@@ -17,16 +21,18 @@ const claudeModel = "claude-sonnet-5-6"
 
 const codexConfig = `model = "gpt-6.1-sol"
 model_provider = "scripted"
+chatgpt_base_url = "%[1]s"
 
 [analytics]
 enabled = false
 
 [features]
 plugins = false
+apps = false
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "%s/v1"
+base_url = "%[1]s/v1"
 wire_api = "responses"
 env_key = "SCRIPTED_KEY"
 request_max_retries = 0
@@ -35,19 +41,12 @@ stream_max_retries = 0
 
 var hosts = []string{"codex", "claude"}
 
-// Env is a whole environment in which the pinned "codex" or "claude" asks this
-// server. It holds nothing of the user's: no login, no variable, no other host.
+// Env is a whole environment in which the pinned "codex", "claude" or "codex,claude"
+// asks this server. It holds nothing of the user's: no login, no variable, no other host.
 // Each call makes a new HOME, so launches that share a thread must share one Env.
 // The PATH has the usual tools, and any further programs that are named.
-func (s *Server) Env(t testing.TB, host string, programs ...string) []string {
+func (s *Server) Env(t testing.TB, names string, programs ...string) []string {
 	t.Helper()
-	if !slices.Contains(hosts, host) {
-		t.Fatalf("scripted: no host %q", host)
-	}
-	pinned := filepath.Join(testkit.Root(), ".ci", "hosts", "node_modules", ".bin", host)
-	if _, err := os.Stat(pinned); err != nil {
-		testkit.Missing(t, "the pinned %s is not installed: run `npm ci` in .ci/hosts", host)
-	}
 	testkit.Need(t, append([]string{"node", "git"}, programs...)...)
 
 	// The hosts put sockets here, whose paths must be shorter than t.TempDir's.
@@ -55,7 +54,6 @@ func (s *Server) Env(t testing.TB, host string, programs ...string) []string {
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	home, bin := folder(t, root, "home"), folder(t, root, "bin")
-	must(t, os.Symlink(pinned, filepath.Join(bin, host)))
 
 	env := []string{
 		"HOME=" + home,
@@ -66,18 +64,54 @@ func (s *Server) Env(t testing.TB, host string, programs ...string) []string {
 		"HTTPS_PROXY=" + s.url,
 		"NO_PROXY=127.0.0.1",
 	}
+	for host := range strings.SplitSeq(names, ",") {
+		must(t, os.Symlink(pinned(t, host), filepath.Join(bin, host)))
+		env = append(env, s.configure(t, host, home)...)
+	}
+	return env
+}
+
+func pinned(t testing.TB, host string) string {
+	t.Helper()
+	if !slices.Contains(hosts, host) {
+		t.Fatalf("scripted: no host %q", host)
+	}
+	path := filepath.Join(testkit.Root(), ".ci", "hosts", "node_modules", ".bin", host)
+	if _, err := os.Stat(path); err != nil {
+		testkit.Missing(t, "the pinned %s is not installed: run `npm ci` in .ci/hosts", host)
+	}
+	return path
+}
+
+func (s *Server) configure(t testing.TB, host, home string) (env []string) {
 	if host == "codex" {
 		config := filepath.Join(folder(t, home, ".codex"), "config.toml")
 		must(t, os.WriteFile(config, fmt.Appendf(nil, codexConfig, s.url), 0o600))
-		return append(env, "SCRIPTED_KEY=dummy")
+		return []string{"SCRIPTED_KEY=dummy"}
 	}
-	return append(env,
-		"ANTHROPIC_BASE_URL="+s.url,
-		"ANTHROPIC_MODEL="+claudeModel,
+	return []string{
+		"ANTHROPIC_BASE_URL=" + s.url,
+		"ANTHROPIC_MODEL=" + claudeModel,
 		"CLAUDE_CODE_OAUTH_TOKEN=dummy", // with an API key it would not recognise a usage limit
 		"CLAUDE_CODE_MAX_RETRIES=0",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-	)
+	}
+}
+
+// SubscribeCodex gives the Codex of an Env a dummy ChatGPT login in place of its key.
+// Claude Code has a subscription from the start.
+func SubscribeCodex(t testing.TB, env []string) {
+	t.Helper()
+	dir := filepath.Join(proc.Getenv(env, "HOME"), ".codex")
+	config, err := os.ReadFile(filepath.Join(dir, "config.toml"))
+	must(t, err)
+	config = bytes.Replace(config, []byte(`env_key = "SCRIPTED_KEY"`), []byte("requires_openai_auth = true"), 1)
+	must(t, os.WriteFile(filepath.Join(dir, "config.toml"), config, 0o600))
+
+	claims := `{"email":"dev@example.com","https://api.openai.com/auth":{"chatgpt_plan_type":"plus","chatgpt_account_id":"dummy"}}`
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".dummy"
+	login := fill(`{"tokens":{"id_token":%s,"access_token":%s,"refresh_token":"dummy","account_id":"dummy"},"last_refresh":%s}`, token, token, time.Now())
+	must(t, os.WriteFile(filepath.Join(dir, "auth.json"), login, 0o600))
 }
 
 // toolFolders holds the programs that hosts and checks run.

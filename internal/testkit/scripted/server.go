@@ -39,6 +39,10 @@ func Start(t testing.TB, script func(Request) Reply) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	mux.Handle("POST /v1/messages", s.handler(messages{}))
+	// With a ChatGPT login, Codex first asks where its account is served.
+	mux.HandleFunc("GET /api/codex/accounts/check", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(fill(`{"accounts":[{"id":"dummy","workspace_backend_origin":%s,"account_routing_override":"NO_CONSTRAINT"}]}`, "https://"+r.Host))
+	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.url = server.URL
