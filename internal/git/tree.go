@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // Reader reads the files of trees through one git process, started on first use.
@@ -67,30 +69,55 @@ func (r *Reader) blob(id string) ([]byte, error) {
 // Tree is the files of one git tree.
 type Tree struct {
 	reader *Reader
-	paths  []string
-	blobs  map[string]string
+	*listing
+}
 
+type listing struct {
+	id         string
+	paths      []string
+	blobs      map[string]string
 	Submodules []string // each as its commit and path
 }
 
-// Tree lists a tree, or a commit's.
+// listed holds the latest listings. A Turn asks for the same two or three many
+// times over, and an id never changes its meaning.
+var listed struct {
+	sync.Mutex
+	latest []*listing
+}
+
+// Forget frees those listings, for a process that is about to wait.
+func Forget() {
+	listed.Lock()
+	defer listed.Unlock()
+	listed.latest = nil
+}
+
+// Tree lists a tree by its id.
 func (r *Reader) Tree(id string) *Tree {
+	listed.Lock()
+	defer listed.Unlock()
+	if i := slices.IndexFunc(listed.latest, func(l *listing) bool { return l.id == id }); i >= 0 {
+		return &Tree{r, listed.latest[i]}
+	}
 	entries, err := r.repo.list("ls-tree", "-r", "-z", "--full-tree", id)
-	r.err = cmp.Or(r.err, err)
-	tree := &Tree{reader: r, blobs: make(map[string]string, len(entries))}
+	l := &listing{id: id, blobs: make(map[string]string, len(entries))}
 	for _, entry := range entries {
 		about, path, _ := strings.Cut(entry, "\t")
 		if _, blob, isFile := strings.Cut(about, " blob "); isFile {
-			tree.paths, tree.blobs[path] = append(tree.paths, path), blob
+			l.paths, l.blobs[path] = append(l.paths, path), blob
 		} else {
-			tree.Submodules = append(tree.Submodules, entry)
+			l.Submodules = append(l.Submodules, entry)
 		}
 	}
-	return tree
+	if r.err = cmp.Or(r.err, err); err == nil {
+		listed.latest = append([]*listing{l}, listed.latest[:min(len(listed.latest), 3)]...)
+	}
+	return &Tree{r, l}
 }
 
 // Paths lists every file.
-func (t *Tree) Paths() []string { return t.paths }
+func (t *Tree) Paths() []string { return slices.Clone(t.paths) }
 
 // ID identifies a file's content, and is empty for a missing file.
 func (t *Tree) ID(path string) string { return t.blobs[path] }

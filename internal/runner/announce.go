@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -121,6 +122,9 @@ func (d *dispatcher) announceWait(decision rule.Decision, watching bool) error {
 	if reason == d.said {
 		return nil
 	}
+	// The wait may be long, so what the Turns needed goes back to the system.
+	git.Forget()
+	debug.FreeOSMemory()
 	if d.said = reason; decision.Action != rule.Ask {
 		d.Display.Line("Waiting, at no cost. " + decision.Reason)
 		return nil

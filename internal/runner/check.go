@@ -17,7 +17,7 @@ func (w *worker) check(ctx context.Context, commit git.Commit, command string, t
 		return known, nil
 	}
 	tree := w.slot.Check
-	result, err := w.prepare(ctx, tree, commit.ID)
+	result, err := w.prepare(ctx, tree, commit)
 	if result == nil && err == nil {
 		w.doing("checking: " + command)
 		result, err = verify.Check{Command: command, Dir: tree.Dir, Tree: commit.Tree, Timeout: timeout, Mark: w.slot.ID(), Box: w.bounds.Box(tree.Dir)}.Run(ctx)
@@ -44,9 +44,9 @@ func (r *runner) note(commit git.Commit, command string, result *model.CheckResu
 }
 
 // prepare makes a worktree hold a commit, set up. The result is nil unless set-up failed.
-func (w *worker) prepare(ctx context.Context, tree *workspace.Tree, commit string) (*model.CheckResult, error) {
+func (w *worker) prepare(ctx context.Context, tree *workspace.Tree, commit git.Commit) (*model.CheckResult, error) {
 	w.doing("preparing a worktree")
-	if err := cmp.Or(ctx.Err(), tree.Hold(commit)); err != nil {
+	if err := cmp.Or(ctx.Err(), tree.Hold(commit.ID)); err != nil {
 		return nil, err
 	}
 	return tree.SetUp(ctx, commit, w.settings.Setup, w.folder, w.bounds)

@@ -36,7 +36,7 @@ func (o overrun) Error() string { return string(o) }
 
 // launch runs the host on a commit. When it returns, the kernel has all that the launch left.
 func (t *turn) launch(ctx context.Context, start, tip git.Commit, tree brief.Worktree) (err error) {
-	if tree.Setup, err = t.prepare(ctx, t.slot.Work, start.ID); err != nil {
+	if tree.Setup, err = t.prepare(ctx, t.slot.Work, start); err != nil {
 		return err
 	}
 	if t.terms.Todo.Attempt.Failure != nil {

@@ -42,7 +42,7 @@ func (r *runner) preflight(ctx context.Context, by model.Actor, head git.Commit,
 	}
 
 	reader := r.repo.Reader()
-	files := reader.Tree(p.tip.ID)
+	files := reader.Tree(p.tip.Tree)
 	if goal.CheckBy == "" {
 		p.inferred = project.Check(files, r.folder)
 		terms.Policy.Checks = append(terms.Policy.Checks, p.inferred)
@@ -104,7 +104,7 @@ func (r *runner) ensureBranch(start git.Commit) error {
 // tryCheck sets a worktree up and runs the check once, to learn whether it starts and passes.
 func (w *worker) tryCheck(ctx context.Context, tip git.Commit, check string, timeout model.Duration) (*model.CheckResult, error) {
 	defer w.doing("")
-	failure, err := w.prepare(ctx, w.slot.Check, tip.ID)
+	failure, err := w.prepare(ctx, w.slot.Check, tip)
 	if err != nil {
 		return nil, err
 	}

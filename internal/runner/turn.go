@@ -106,7 +106,7 @@ func (t *turn) work(ctx context.Context) error {
 	}
 	tree.Elsewhere = t.elsewhere(tip)
 	reader := t.repo.Reader()
-	tree.Pins = guard.Pins(reader.Tree(tip.ID), t.terms.Policy)
+	tree.Pins = guard.Pins(reader.Tree(tip.Tree), t.terms.Policy)
 	if err := reader.Close(); err != nil {
 		return err
 	}

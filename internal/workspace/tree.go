@@ -34,6 +34,8 @@ type furnishing struct {
 	SetupKey string   // of the command and lockfiles that it was set up for
 	Made     []string // the paths that set-up left
 	Products []string // patterns for what builds leave
+
+	readyFor string // the tree that this run last found it set up for
 }
 
 // Repo is the worktree, for git.
@@ -70,9 +72,13 @@ func Plan(files *git.Tree, command *string, folder string) project.Setup {
 
 // SetUp runs set-up for the commit that the worktree holds, unless it has run for
 // the same lockfiles and submodules. The result is nil unless set-up failed.
-func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder string, bounds verify.Bounds) (*model.CheckResult, error) {
+func (t *Tree) SetUp(ctx context.Context, commit git.Commit, command *string, folder string, bounds verify.Bounds) (*model.CheckResult, error) {
+	if t.readyFor == commit.Tree && t.furnished() {
+		return nil, nil
+	}
+	t.readyFor = ""
 	reader := t.main.Reader()
-	files := reader.Tree(commit)
+	files := reader.Tree(commit.Tree)
 	setup := Plan(files, command, folder)
 	if err := reader.Close(); err != nil {
 		return nil, err
@@ -84,6 +90,7 @@ func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder
 	}
 	key := fmt.Sprintf("%x %s", sum.Sum(nil), setup.Command)
 	if t.Products = setup.Products; setup.Command == "" || key == t.SetupKey && t.furnished() {
+		t.readyFor = commit.Tree
 		return nil, nil
 	}
 
@@ -102,7 +109,7 @@ func (t *Tree) SetUp(ctx context.Context, commit string, command *string, folder
 		t.Made, err = t.leftovers()
 	}
 	if err == nil {
-		err = t.Hold(commit) // set-up's edits to tracked files are nobody's work
+		err = t.Hold(commit.ID) // set-up's edits to tracked files are nobody's work
 	}
 	if err != nil || result.Failed() {
 		return result, err
