@@ -45,7 +45,7 @@ func survive(t *testing.T, boundary int) (state string, boundaries int) {
 		t.Fatal(err)
 	}
 	run, plain := []string{"run", "Answer", "--check", "test -f answer", "--agent-cmd", recoveryAgent, "--no-wait"}, p.env
-	p.env = append(plain, "PATH="+bin+":"+strings.TrimPrefix(plain[0], "PATH="), "KILL_AT="+strconv.Itoa(boundary))
+	p.env = append(p.env, "PATH="+bin+":"+strings.TrimPrefix(plain[0], "PATH="), "KILL_AT="+strconv.Itoa(boundary))
 	first := p.try(run...)
 	if p.env, boundaries = plain, strings.Count(out("boundaries"), "\n"); boundaries >= boundary && first.status != -1 {
 		t.Fatalf("the runner was not killed: %+v", first)

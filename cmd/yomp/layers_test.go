@@ -19,7 +19,8 @@ var layers = [][]string{
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/command"},
 	{"host", "guard", "project", "awake"},
-	{"store", "git", "usage", "confine"},
+	{"store", "git", "usage"},
+	{"confine"},
 	{"model", "proc", "scope"},
 }
 

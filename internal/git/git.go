@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"yomp/internal/confine"
 	"yomp/internal/model"
 	"yomp/internal/proc"
 )
@@ -23,6 +24,7 @@ type Repo struct {
 	CommonDir string // shared by all worktrees
 
 	env []string
+	box *confine.Box // confines git itself, if set
 }
 
 // redirecting are the variables that would point a git command at another repository.
@@ -37,12 +39,16 @@ func (r Repo) with(env ...string) Repo {
 }
 
 func (r Repo) command(args ...string) *exec.Cmd {
-	cmd := proc.Shielded("git", slices.Concat([]string{
-		"--git-dir", r.GitDir, "--work-tree", r.Root, "--no-optional-locks", "--literal-pathspecs", "--no-replace-objects",
+	args = slices.Concat([]string{
+		"git", "--git-dir", r.GitDir, "--work-tree", r.Root, "--no-optional-locks", "--literal-pathspecs", "--no-replace-objects",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.quotePath=false",
 		"-c", "core.safecrlf=false", "-c", "core.fsync=objects,reference", "-c", "core.fsyncMethod=batch", "-c", "submodule.recurse=false",
 		"-c", "rerere.enabled=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-	}, args)...)
+	}, args)
+	if r.box != nil {
+		args = r.box.Wrap(args)
+	}
+	cmd := proc.Shielded(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = r.Root, slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0"}, r.env)
 	return cmd
 }

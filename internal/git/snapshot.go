@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"yomp/internal/confine"
 )
 
 // Snapshot is a worktree's files, stored.
@@ -23,11 +26,18 @@ type Snapshot struct {
 // that git ignores, or that skip matches, are left out. A repository made inside
 // the worktree is stored as plain files, where git would store nothing of it.
 func (r Repo) Snapshot(skip []string) (s Snapshot, err error) {
-	index, err := r.copyIndex()
+	index, submodules, err := r.copyIndex()
 	if err != nil {
 		return s, err
 	}
 	defer os.RemoveAll(filepath.Dir(index))
+	if submodules {
+		// git looks into them, and there obeys configuration that an agent can write.
+		r.box = &confine.Box{
+			Writable:  []string{filepath.Dir(index), filepath.Join(r.CommonDir, "objects"), filepath.Join(r.CommonDir, "lfs")},
+			Protected: []string{r.Root, r.CommonDir, filepath.Dir(r.CommonDir)},
+		}
+	}
 	staged := r.with("GIT_INDEX_FILE=" + index)
 
 	// Listing new files does not depend on updating old ones, and each takes a process.
@@ -103,6 +113,7 @@ func (r Repo) submodule(path, commit string) (edited, moved bool) {
 	if !found || inner.Root == r.Root {
 		return false, false
 	}
+	inner.box = r.box
 	status, _ := inner.run("status", "--porcelain")
 	head, _ := inner.Resolve("HEAD")
 	return status != "", head.ID != commit
@@ -113,16 +124,18 @@ func (r Repo) declares(submodule string) bool {
 	return slices.ContainsFunc(paths, func(entry string) bool { return strings.HasSuffix(entry, "\n"+submodule) })
 }
 
-// copyIndex starts from the real index, whose file times spare git from reading every file.
-func (r Repo) copyIndex() (string, error) {
+// copyIndex starts from the real index, whose file times spare git from reading
+// every file. It also reports whether that may list a submodule.
+func (r Repo) copyIndex() (index string, submodules bool, err error) {
+	const submoduleMode = "\x00\x00\xe0\x00"
 	dir, err := os.MkdirTemp("", "yomp-index-")
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	original, index := filepath.Join(r.GitDir, "index"), filepath.Join(dir, "index")
 	info, err := os.Stat(original)
 	if errors.Is(err, fs.ErrNotExist) {
-		return index, nil
+		return index, false, nil
 	}
 	content, err := os.ReadFile(original)
 	if err == nil {
@@ -132,5 +145,5 @@ func (r Repo) copyIndex() (string, error) {
 		// git trusts only entries that are older than the index itself.
 		err = os.Chtimes(index, info.ModTime(), info.ModTime())
 	}
-	return index, err
+	return index, bytes.Contains(content, []byte(submoduleMode)), err
 }

@@ -86,9 +86,13 @@ func (o *observer) see(event host.Event) {
 			o.halt(o.spend(*usage))
 		}
 	}
-	if window, reserve := event.Window, float64(*o.settings.Reserve); window != nil && reserve > 0 && window.UsedPercent >= 100-reserve && window.ResetAt.After(time.Now()) {
-		o.resetAt = model.At(window.ResetAt)
-		o.halt(errReserve)
+	if window, reserve := event.Window, float64(*o.settings.Reserve); window != nil && reserve > 0 && window.UsedPercent >= 100-reserve {
+		if window.ResetAt.IsZero() {
+			o.halt(errReserve) // the kernel backs off instead
+		} else if window.ResetAt.After(time.Now()) {
+			o.resetAt = model.At(window.ResetAt)
+			o.halt(errReserve)
+		}
 	}
 	o.activity = cmp.Or(event.Activity, o.activity, "working")
 	o.Display.Live(o.number, o.tagged(strings.Join(append(slices.Clip(o.cost), o.activity), " · ")), o.since)
