@@ -33,6 +33,7 @@ type DB struct {
 	engine engine
 	mu     sync.Mutex
 	pool   *sql.DB
+	kept   statements
 }
 
 // Open touches nothing. A URL selects PostgreSQL; without one the store is SQLite in dir.
@@ -116,10 +117,15 @@ func (db *DB) transact(ctx context.Context, pool *sql.DB, m mode, fn func(*Tx) e
 	if err != nil {
 		return db.engine.explain(err)
 	}
-	defer release()
-	defer func() { _ = raw.Rollback() }() // does nothing after a commit
-
 	tx := &Tx{db: db, raw: raw, Writable: m != reading}
+	defer func() {
+		_ = raw.Rollback() // does nothing after a commit
+		release()
+		if _, onFile := db.engine.(sqlite); onFile {
+			db.kept.learn(pool, tx.prepared)
+		}
+	}()
+
 	version, now := db.engine.stamp(tx)
 	tx.setNow(now)
 	if tx.err == nil && m != migrating {

@@ -114,7 +114,9 @@ func (tx *Tx) prepare(query string, args []any) *sql.Stmt {
 	}
 	statement := tx.prepared[query]
 	if statement == nil {
-		if statement, tx.err = tx.raw.Prepare(query); tx.err != nil {
+		if kept := tx.db.kept.find(query); kept != nil {
+			statement = tx.raw.Stmt(kept)
+		} else if statement, tx.err = tx.raw.Prepare(query); tx.err != nil {
 			return nil
 		}
 		if tx.prepared == nil {
