@@ -140,17 +140,18 @@ func (e *ending) gather() error {
 	terms, todo := *e.terms, e.terms.Todo
 	evidence := rule.Evidence{Attached: true, Report: e.report, WasRed: wasRed(todo)}
 	var found verify.Findings
-	if e.report.Outcome != model.Complete {
+	switch {
+	case e.report.Outcome != model.Complete:
 		// Whether that was progress is for the files to say.
 		repo, tree, err := snapshot(e.call)
 		if err != nil {
 			return err
 		}
 		e.tree, e.changed = tree, todo.Attempt.Before != nil || tree != repo.HeadSince(e.started.Std())
-	} else if e.call.DryRun {
+	case e.call.DryRun:
 		evidence.Check = &model.CheckResult{Command: todo.Check}
 		evidence.GoalCheck = &model.CheckResult{Command: terms.Goal.Check}
-	} else {
+	default:
 		files, err := look(e.call, terms)
 		if before := model.Known(todo.Attempt.Before).Tree; err == nil && before != "" && files.tree != "" {
 			found, err = verify.Inspect(files.repo, before, files.tree, terms)

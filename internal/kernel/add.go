@@ -52,8 +52,7 @@ func (b *Board) addTodo(in addInput) (Added, error) {
 	if b.movePlan(true); parent == nil {
 		return added, nil
 	}
-	b.Turn.Advanced, parent.Attempt.Split = true, true
-	turns.Update(b.tx, b.Turn)
+	parent.Attempt.Split = true
 	b.save(parent)
 	return added, b.acyclic(parent)
 }
@@ -65,7 +64,6 @@ func (b *Board) parent(wanted bool) (*model.Todo, error) {
 	case b.Turn == nil || b.Turn.Kind != model.Work:
 		return nil, model.Errorf(model.Invalid, "Only a Turn on a work Todo can add a child.").Then("Give that Turn's id, or leave out child.")
 	}
-	// Splitting counts as progress, so it must not go on for ever.
 	const deepest = 4
 	parent := b.Todo(b.Turn.TodoID)
 	for depth, above := 0, parent; above.ParentID != ""; above = b.Todo(above.ParentID) {

@@ -121,10 +121,9 @@ func answerGate(answer model.GateStatus) op.Handler[answerInput, OneGate] {
 			}
 			b.save(todo)
 		}
-		if answer == model.Rejected {
+		if b.closeGate(gate, answer, in.Note); answer == model.Rejected {
 			b.rejected(gate, in.Note, blocked)
 		}
-		b.closeGate(gate, answer, in.Note)
 		b.movePlan(false)
 		for _, todo := range blocked {
 			b.dropMoot(b.pending(todo.ID, -1))

@@ -24,6 +24,7 @@ func (b *Board) Return(r model.Return) {
 	if b.RecordUsage(r.Usage); r.Ending == model.Orphaned && turn.Usage.Tokens != nil {
 		b.Goal.Spent.Unmeasured++ // its last requests went uncounted
 	}
+	r.Usage = turn.Usage // with what was streamed
 	b.rest(r)
 	todo := b.Todo(turn.TodoID)
 	latest := store.Value[string](b.tx, `SELECT turn_id FROM turns WHERE todo_id = $1 ORDER BY seq DESC LIMIT 1`, todo.ID)
@@ -68,8 +69,10 @@ func (b *Board) rest(r model.Return) {
 	case model.Halted, model.Orphaned, model.NeverStarted:
 		return
 	case model.UsageLimit, model.Overloaded:
-		// Workers that were turned away together count once.
-		if state.Until <= now {
+		// Only work shows that the service is back. Workers that were turned away together count once.
+		if r.Changed {
+			state.Setbacks = 1
+		} else if state.Until <= now {
 			state.Setbacks++
 		}
 		wait := rule.Backoff(int64(state.Setbacks), 5*model.Second, 15*model.Minute)
@@ -80,9 +83,6 @@ func (b *Board) rest(r model.Return) {
 			r.ResetAt = now.Add(wait)
 		} else if state.Setbacks > 1 || r.ResetAt <= now {
 			r.ResetAt = max(r.ResetAt, now.Add(rule.Backoff(int64(state.Setbacks), 5*model.Second, 15*model.Minute)))
-		}
-		if !r.Void() {
-			state.Setbacks = 1
 		}
 	case model.NoLogin:
 		b.askAboutHost(fmt.Sprintf("%s is not logged in. Log in to it again, then approve to go on; reject to stop the Goal.", name), r.Reason)

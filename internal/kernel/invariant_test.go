@@ -29,6 +29,7 @@ type rows struct {
 	gates  []*model.Gate
 	turns  []*model.Turn
 	waits  []*waitRow
+	probes []*model.Probe
 	others []int64 // the sizes of the tables that only grow
 }
 
@@ -40,7 +41,7 @@ func (w *world) rows() (r rows) {
 	err := w.env.DB.Read(w.Context(), func(tx *store.Tx) error {
 		r = rows{
 			all[model.Goal](tx, "goals", "goal_id"), all[model.Todo](tx, "todos", "goal_id, seq"), all[model.Gate](tx, "gates", "goal_id, seq"),
-			all[model.Turn](tx, "turns", "goal_id, seq"), all[waitRow](tx, "waits", "todo_id, on_id"),
+			all[model.Turn](tx, "turns", "goal_id, seq"), all[waitRow](tx, "waits", "todo_id, on_id"), all[model.Probe](tx, "probes", "due_at, todo_id"),
 			store.Values[int64](tx, `SELECT count(*) FROM events UNION ALL SELECT count(*) FROM spend UNION ALL SELECT count(*) FROM operations`),
 		}
 		return nil
@@ -104,6 +105,8 @@ func (w *world) soundTotals(r rows, goal *model.Goal) {
 		*counts.Of(todo.Status)++
 	}
 	w.holds(counts == goal.Todos, "the counts equal the rows", counts, goal.Todos)
+	monitors := where(r.todos, func(t *model.Todo) bool { return t.GoalID == goal.ID && t.Kind == model.Monitor && !t.Finished() })
+	w.holds(goal.Monitors == int64(len(monitors)), "the monitors are counted", goal.Monitors, monitors)
 	w.holds(goal.Status != model.GoalDone || goal.Unfinished() == 0, "a done Goal has nothing left", goal)
 	w.holds(goal.Status != model.GoalActive || goal.Unfinished() > 0 || counts.Done == 0, "a Goal with nothing left is done", goal)
 
@@ -111,6 +114,9 @@ func (w *world) soundTotals(r rows, goal *model.Goal) {
 	var usd float64
 	for _, turn := range where(r.turns, func(t *model.Turn) bool { return t.GoalID == goal.ID }) {
 		tokens, usd = tokens+model.Known(turn.Usage.Tokens).Total(), model.AddUSD(usd, model.Known(turn.Usage.USD))
+		if w.cutOff[turn.ID] {
+			unmeasured++
+		}
 		if turn.Outcome != "" && paid(turn) {
 			if turns++; turn.Usage.Tokens == nil {
 				unmeasured++
@@ -127,6 +133,9 @@ func (w *world) soundTodo(r rows, todo *model.Todo) {
 	holders := where(r.turns, func(turn *model.Turn) bool { return turn.TodoID == todo.ID && turn.Outcome == "" })
 	w.holds(todo.ParentID != todo.ID, "no Todo is its own parent", todo)
 	w.holds((todo.Status == model.Done) == (todo.Proof != ""), "just the done Todos have a proof", todo)
+	probed := slices.ContainsFunc(r.probes, func(p *model.Probe) bool { return p.TodoID == todo.ID })
+	w.holds(probed == slices.ContainsFunc(waits, func(wait *waitRow) bool { return wait.Kind == model.WaitProbe }), "a probe lasts as long as the wait on it", todo)
+	w.holds(todo.Kind != model.Monitor || todo.Finished() || probed, "a monitor is only ever polled", todo)
 	switch {
 	case todo.Finished():
 		w.holds(len(waits)+len(holders) == 0 && todo.TurnID == "" && todo.DueAt == 0, "a finished Todo is left alone", todo)
@@ -139,7 +148,7 @@ func (w *world) soundTodo(r rows, todo *model.Todo) {
 		w.holds(todo.Status == model.Open && todo.NotBefore <= w.now, "a Todo with no wait is open", todo)
 	}
 	for _, wait := range waits {
-		w.holds(wait.Kind == model.WaitGate || !r.todo(wait.OnID).Finished(), "a wait ends with its cause", wait)
+		w.holds(wait.Kind == model.WaitGate || wait.Kind == model.WaitProbe || !r.todo(wait.OnID).Finished(), "a wait ends with its cause", wait)
 		w.holds(wait.Kind != model.WaitReplan || todo.Kind == model.Work, "a replan is about Todos that an agent can change", todo)
 	}
 	if todo.Kind == model.Review {
@@ -161,6 +170,9 @@ func (w *world) admitted(r rows, turn *model.Turn) {
 	if turn.Free {
 		return
 	}
+	w.holds(goal.Hosts[turn.Host].Until <= w.now, "a resting host does not start", goal)
+	replans := where(r.todos, func(t *model.Todo) bool { return t.GoalID == goal.ID && t.Kind == model.Replan && !t.Finished() })
+	w.holds(turn.Kind != model.Work || len(replans) == 0, "no work starts during a replan", replans)
 	total := where(r.turns, func(t *model.Turn) bool { return t.GoalID == goal.ID && paid(t) })
 	today := where(total, func(t *model.Turn) bool { return t.Outcome == "" || w.now.Sub(t.EndedAt) < model.Day })
 	limits := goal.Limits
@@ -173,15 +185,16 @@ func (w *world) admitted(r rows, turn *model.Turn) {
 func (w *world) readsAsWrites(by model.Actor) {
 	var views []string
 	var status kernel.Status
+	var pollAt model.Time
 	view := attending(by, func(b *kernel.Board) error {
-		status = b.Status()
+		status, pollAt = b.Status(), b.NextPoll()
 		text, err := json.Marshal([]any{status, b.Meters(), b.List(model.Open, 3), b.List(model.Waiting, 50)})
 		views = append(views, string(text))
 		return err
 	})
 	w.holds(w.env.DB.Read(w.Context(), view) == nil && w.env.DB.Preview(w.Context(), view) == nil, "a Goal can be read")
 	w.holds(views[0] == views[1], "a read sees what a write would", views[0], views[1])
-	w.holds(status.WakeAt == 0 || status.WakeAt > w.now, "wake_at is in the future", status)
+	w.holds(status.WakeAt == 0 || status.WakeAt > w.now || status.WakeAt == pollAt, "wake_at is in the future, unless a probe is due", status)
 	if status.Action == rule.Wait && status.WakeAt == 0 {
 		forOthers := status.Todos.Open > 0 || status.Goal.Unfinished() == 0
 		w.holds(forOthers || suggestion.MatchString(status.Reason), "a wait names what ends it", status)

@@ -142,7 +142,7 @@ func (b *Board) raise(monitor *model.Todo, probe *model.Probe, reading Reading) 
 		}
 	}
 	todo := b.chore(model.Work, "Changed: "+monitor.Title, body)
-	todo.Priority, todo.Author, probe.Raised = monitor.Priority, model.ByAgent, todo.ID
+	todo.Priority, todo.Author, todo.Attempt.Subject, probe.Raised = monitor.Priority, model.ByAgent, monitor.ID, todo.ID
 	b.add(todo)
 	b.release(monitor.ID)
 	b.movePlan(false)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"yomp/internal/model"
-	"yomp/internal/rule"
 	"yomp/internal/store"
 )
 
@@ -26,8 +25,12 @@ func (b *Board) replanning() bool {
 }
 
 // reviewPlan asks for the periodic replan, but only when there is work to steer.
+// Work that is going nowhere is left to the brakes.
 func (b *Board) reviewPlan() {
 	goal := b.Goal
+	if goal.Streak.Idle > 0 || goal.Streak.Planned != 0 {
+		return
+	}
 	if goal.ReviewEvery == 0 || goal.Streak.Worked < goal.ReviewEvery || goal.Status != model.GoalActive || b.replanning() || b.barrier("") != nil {
 		return
 	}
@@ -109,7 +112,7 @@ func (b *Board) settleReplan(s Settlement) {
 	case cause.Stall() && !changed:
 		b.end(turn, model.Stuck, "The replan changed nothing, so the owner is asked.")
 		b.finish(replan, model.Superseded, turn.Reason)
-		if subject := b.Todo(replan.Attempt.Subject); !subject.Finished() {
+		if subject := b.Todo(replan.Attempt.Subject); !subject.Finished() || b.Goal.Unfinished() > 0 {
 			b.askToGoOn(subject, replan.Body+" A replan changed nothing.")
 			b.save(subject)
 		}
@@ -149,47 +152,11 @@ func (b *Board) steer(d model.PlanDecision, replan *model.Todo) {
 	revised.Version++
 	b.Goal.Direction = revised
 	b.record("goal.direction", b.Goal.ID, &b.Goal.Rev, fmt.Sprintf("version %d: %s", revised.Version, revised.Approach))
+	b.movePlan(false)
 	// The stalled thread is full of the old approach.
 	if replan.Attempt.Subject != "" {
 		subject := b.Todo(replan.Attempt.Subject)
 		subject.Attempt.Thread = ""
 		b.save(subject)
 	}
-}
-
-// brake stops work on a Todo that is going nowhere, with a replan or a question. The caller saves the Todo.
-func (b *Board) brake(todo *model.Todo) {
-	streak, attempt := &b.Goal.Streak, &todo.Attempt
-	switch stall := rule.Brake(*streak, *attempt); {
-	case stall.Reason == "" || b.Goal.Status != model.GoalActive || b.barrier("") != nil:
-	case stall.Replan == "":
-		b.askToGoOn(todo, stall.Reason)
-	case !b.replanning():
-		streak.Replanned = streak.Replanned || stall.Replan == model.CauseIdle
-		streak.Idle, attempt.Idle, attempt.Replanned = 0, 0, stall.Replan
-		if stall.Replan == model.CauseFailing {
-			attempt.Failures = 0
-		}
-		b.replan(stall.Replan, "work on "+todo.ID+" has stalled", stall.Reason, todo.ID)
-	}
-}
-
-// askToGoOn parks the Goal on a Gate, and gives it a fresh start for after the answer.
-func (b *Board) askToGoOn(todo *model.Todo, why string) {
-	attempt := &todo.Attempt
-	b.Goal.Streak = model.Streak{}
-	attempt.Idle, attempt.Failures, attempt.Replanned, attempt.SameBlocker = 0, 0, "", false
-	var detail []string
-	for _, last := range b.Tried(todo, 1) {
-		if detail = append(detail, "The last Turn: "+last.Reason); last.Report.Note != "" {
-			detail = append(detail, "The agent said: "+last.Report.Note)
-		}
-	}
-	if failure := attempt.Failure; failure != nil {
-		detail = append(detail, "$ "+failure.Command, failure.Output)
-	}
-	b.ask(&model.Gate{
-		Kind: model.AskStall, Scope: model.ScopeGoal, Detail: strings.Join(detail, "\n"),
-		Question: fmt.Sprintf("Work on %q has stalled. %s Go on? Approve with a note to guide the agent, or reject to stop the Goal.", model.Clip(todo.Title, 80), why),
-	})
 }

@@ -3,7 +3,6 @@ package kernel
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"yomp/internal/guard"
 	"yomp/internal/model"
@@ -137,46 +136,6 @@ func (b *Board) Settle(s Settlement) {
 	}
 	b.brake(todo)
 	b.save(todo)
-}
-
-// tally keeps the streaks that the brakes read. Progress comes from trees, checks
-// and the plan. Only outside git, where there are no trees, is it taken on the agent's word.
-func (b *Board) tally(turn *model.Turn, todo *model.Todo, s Settlement) {
-	streak, attempt, waits := &b.Goal.Streak, &todo.Attempt, b.Waits(todo)
-	if s.Check != nil || s.Failure != nil {
-		attempt.Failure = s.Failure
-	}
-	if waits {
-		attempt.Failures = 0
-	} else if (s.Failure != nil || s.Outcome == model.Refused) && !(turn.Free && s.Crashed) {
-		attempt.Failures++
-	}
-	if turn.Free {
-		return
-	}
-	streak.Crashes = extend(streak.Crashes, s.Crashed && s.Outcome != model.Complete)
-	if turn.Kind != model.Work {
-		return
-	}
-	asked := waits || s.Ask != "" || b.barrier(turn.AgentID) != nil
-	advanced := turn.Advanced || asked || s.Outcome == model.Complete || s.Outcome == model.Submitted || turn.Tree == "" && s.Outcome == model.Progress
-	streak.Worked++
-	streak.Idle, attempt.Idle = extend(streak.Idle, !advanced), extend(attempt.Idle, !advanced)
-	if streak.Replanned = streak.Replanned && !advanced; advanced && attempt.Replanned == model.CauseIdle {
-		attempt.Replanned = ""
-	}
-	blocker := ""
-	if s.Report.Outcome == model.Stuck && !asked {
-		blocker = strings.ToLower(model.Clip(s.Report.Note, 200))
-	}
-	attempt.Blocker, attempt.SameBlocker = blocker, blocker != "" && blocker == attempt.Blocker
-}
-
-func extend(streak int, again bool) int {
-	if again {
-		return streak + 1
-	}
-	return 0
 }
 
 // Complete marks an accepted Todo done, and the Goal too if it was the last.

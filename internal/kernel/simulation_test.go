@@ -42,7 +42,7 @@ func simulate(t *testing.T, url string, seed uint64) {
 	s := &simulation{world: newWorld(t, url), Rand: rand.New(rand.NewPCG(seed, 0)), queue: []int{1, 3, 100}[seed%3]}
 	goals := []string{"main", "side"}
 	for _, id := range goals {
-		s.must(owner, "goal create", args{"objective": id, "check": pick(s, "", "true", "false")})
+		s.must(owner, "goal create", args{"objective": id, "check": pick(s, "", "true", "false"), "review_every": s.IntN(4)})
 	}
 	s.state = s.rows()
 	for range 200 {
@@ -51,8 +51,10 @@ func simulate(t *testing.T, url string, seed uint64) {
 		switch n := s.IntN(100); {
 		case n < 5:
 			s.pass(pick(s, model.Minute, 20*model.Minute, kernel.DefaultTTL-model.Second, model.Hour, model.Day-model.Second))
-		case n < 35:
+		case n < 38:
 			s.runner()
+		case n < 44:
+			s.probe()
 		default:
 			s.operate()
 		}
@@ -77,7 +79,7 @@ func (s *simulation) observe() {
 	}
 }
 
-func pick[T any](s *simulation, choices ...T) T { return choices[s.IntN(len(choices))] }
+func pick[T any](s interface{ IntN(int) int }, choices ...T) T { return choices[s.IntN(len(choices))] }
 
 func (s *simulation) oneIn(n int) bool { return s.IntN(n) == 0 }
 
@@ -124,7 +126,8 @@ func (s *simulation) some(in args, n int, options ...any) args {
 
 func (s *simulation) draft(in args) args {
 	s.some(in, 3, "after", s.todoID(), "priority", s.IntN(5), "write_scope", pick(s, "src", "src/*.go", "SRC/a.md", "docs"))
-	return s.some(in, 10, "assignee", pick(s, "ada", "run1"), "not_before", s.now.Add(pick(s, model.Minute, model.Hour)), "check", pick(s, "true", "true", "false"))
+	return s.some(in, 10, "assignee", pick(s, "ada", "run1"), "not_before", s.now.Add(pick(s, model.Minute, model.Hour)), "check", pick(s, "true", "true", "false"),
+		"until", pick(s, "test -e ready", ""))
 }
 
 func (s *simulation) request() (model.Actor, string, args) {
@@ -134,6 +137,8 @@ func (s *simulation) request() (model.Actor, string, args) {
 		n = 22 + s.IntN(78) // past the ways to add one
 	}
 	switch {
+	case n < 2:
+		return s.anyone(), "monitor add", args{"title": title, "probe": "date", "every": pick(s, "1s", "1h"), "expires": pick(s, "1m", "2d")}
 	case n < 15:
 		return s.anyone(), "todo add", s.draft(args{"title": title})
 	case n < 20:
@@ -143,7 +148,7 @@ func (s *simulation) request() (model.Actor, string, args) {
 	case n < 37:
 		return s.anyone(), "next", s.some(args{}, 4, "todo_id", s.todoID(), "ttl", pick(s, "3s", "10m", "24h", "25h"))
 	case n < 49:
-		return pick(s, s.inTurn, s.inTurn, s.anyone)(), "done", s.some(args{}, 4, "outcome", pick(s, "progress", "blocked"))
+		return pick(s, s.inTurn, s.inTurn, s.anyone)(), "done", s.report()
 	case n < 55:
 		return s.anyone(), "todo update", s.some(s.draft(args{"todo_id": s.todoID()}), 3, "title", title, "not_after", s.todoID())
 	case n < 59:
@@ -163,20 +168,41 @@ func (s *simulation) request() (model.Actor, string, args) {
 		return s.mostlyOwner(), pick(s, "gate approve", "gate reject"), args{"gate_id": gate.ID}
 	case n < 93:
 		return s.mostlyOwner(), "goal configure", s.some(args{}, 6, "max_turns", s.IntN(30), "daily_turns", s.IntN(9), "max_tokens", s.IntN(2000),
-			"daily_tokens", s.IntN(500), "daily_usd", 0.3, "max_time", "2h", "check", pick(s, "", "true", "false"), "reviews", pick(s, "on", "off"))
+			"daily_tokens", s.IntN(500), "daily_usd", 0.3, "max_time", "2h", "daily_time", "1h", "objective", title, "check", pick(s, "", "true", "false"), "reviews", pick(s, "on", "off"))
 	case n < 96:
-		return s.mostlyOwner(), "goal configure", args{"no_limit": []string{"max-turns", "daily-turns", "max-tokens", "daily-tokens", "daily-usd", "max-time"}}
+		return s.mostlyOwner(), "goal configure", args{"no_limit": []string{"max-turns", "daily-turns", "max-tokens", "daily-tokens", "daily-usd", "max-time", "daily-time"}}
 	case n < 97:
 		return s.anyone(), "goal stop", args{}
 	}
 	return s.mostlyOwner(), "goal resume", args{}
 }
 
+func (s *simulation) report() args {
+	in := args{}
+	if s.oneIn(4) {
+		in = s.some(decision(pick(s, "keep", "grow", "switch", "verify", "ask")), 3, "approach", fmt.Sprint("way ", s.IntN(3)), "evidence", "")
+	}
+	return s.some(in, 4, "outcome", pick(s, "progress", "blocked"), "note", "No key.")
+}
+
+// probe polls as a runner does, at times on a machine that cannot confine.
+func (s *simulation) probe() {
+	s.manage(model.Actor{GoalID: s.goal, AgentID: "probe"}, func(b *kernel.Board) {
+		for _, probe := range b.TakeProbes(2, s.oneIn(4)) {
+			reading := kernel.Reading{Passed: s.oneIn(3), Digest: pick(s, "a", "a", "a", "b", "")}
+			s.note("the probe of %s reads %+v", probe.TodoID, reading)
+			b.RecordPoll(probe, reading)
+		}
+	})
+}
+
 // operate makes one random write, after the reads and the dry run that should foretell it.
 func (s *simulation) operate() {
 	by, name, in := s.request()
+	// next runs the probes that are due, which no read can foretell.
+	polls := name == "next" && slices.ContainsFunc(s.state.probes, func(p *model.Probe) bool { return p.DueAt <= s.now })
 	var foretold answer
-	if name == "next" && in["todo_id"] == nil && !by.IsOwner() {
+	if name == "next" && in["todo_id"] == nil && !by.IsOwner() && !polls {
 		foretold, _ = s.call(by, "quota should-run", nil)
 	}
 	var previewErr error
@@ -190,12 +216,12 @@ func (s *simulation) operate() {
 		summary, _ := s.call(by, "todo list", args{"summary": true})
 		s.suggestionsWork(by, listed.Reason+summary.Next)
 		s.unchanged(s.state, "reads and dry runs change nothing")
-		in["expect"] = preview.Token
+		in["expect"] = cmp.Or(preview.Token, "none")
 	}
 	s.some(in, 6, "operation_id", fmt.Sprint(s.now))
 
 	got, err := s.call(by, name, in)
-	if model.Is(err, model.CheckFailed) {
+	if model.Is(err, model.CheckFailed) || err != nil && polls && !previewed {
 		s.suggestionsWork(by, model.AsError(err).Next)
 		return
 	}
@@ -246,10 +272,16 @@ func (s *simulation) runner() {
 
 // launch records what a host did, also if its Turn has ended meanwhile.
 func (s *simulation) launch(b *kernel.Board) {
-	s.note("Turn %s returns", b.Turn.ID)
 	usage := pick(s, model.Usage{}, model.Usage{Tokens: &model.Tokens{Input: 70, Output: 30}}, model.Usage{Tokens: &model.Tokens{CacheRead: 50}, USD: new(0.1)})
-	tree := fmt.Sprint("tree", s.IntN(3))
-	b.Return(model.Return{Usage: usage, Commit: "commit", Tree: tree, Changed: !s.oneIn(3)})
+	left := model.Return{Usage: usage, Commit: "commit", Tree: fmt.Sprint("tree", s.IntN(3)), Changed: s.oneIn(2), Thread: "thread"}
+	if s.oneIn(3) {
+		left.Reason, left.ResetAt = "It ended.", pick(s, 0, 0, s.now-1, s.now.Add(model.Minute))
+		left.Ending = pick(s, model.NeverStarted, model.Crashed, model.ContextFull, model.Halted, model.Orphaned, model.UsageLimit, model.Overloaded, model.NoLogin)
+	}
+	if b.Turn.Kind == model.Review && b.Alive() == nil && !s.oneIn(3) {
+		b.RecordReport(model.Report{Outcome: model.Complete, Verdict: pick(s, model.Accept, model.Reject)})
+	}
+	s.hand(b, left)
 }
 
 func (s *simulation) judge(b *kernel.Board) {
@@ -274,11 +306,15 @@ func (s *simulation) judge(b *kernel.Board) {
 // finish shows that no state is a dead end. The owner does only what yomp
 // suggests, time moves only to wake_at, and runners do good work.
 func (s *simulation) finish() {
+	// A monitor that keeps changing would make work for ever.
+	for _, todo := range where(s.state.todos, func(t *model.Todo) bool { return t.GoalID == s.goal && t.Kind == model.Monitor && !t.Finished() }) {
+		s.must(owner, "todo drop", args{"todo_id": todo.ID})
+	}
 	for range 300 {
 		s.pass(model.Second)
 		s.observe()
 		goal := where(s.state.goals, func(g *model.Goal) bool { return g.ID == s.goal })[0]
-		if goal.Status == model.GoalDone || goal.Todos == (model.Counts{Superseded: goal.Todos.Superseded}) {
+		if goal.Status == model.GoalDone || goal.Unfinished()+goal.Todos.Done == 0 {
 			return
 		}
 		var waits []rule.Decision
@@ -304,8 +340,10 @@ func (s *simulation) endWait(a, b rule.Decision) {
 		s.must(by, o.Name, in)
 		return
 	}
-	s.now = cmp.Or(a.WakeAt, b.WakeAt)
-	s.holds(s.now != 0, "something ends the wait", a, b)
+	wakeAt := cmp.Or(a.WakeAt, b.WakeAt)
+	s.holds(wakeAt != 0, "something ends the wait", a, b)
+	s.now = max(s.now, wakeAt)
+	s.poll(model.Actor{GoalID: s.goal}, kernel.Reading{Passed: true, Digest: fmt.Sprint(s.now)})
 }
 
 func (s *simulation) deliver(turn *model.Turn) {

@@ -51,11 +51,7 @@ func supersedeTodo(tx *store.Tx, by model.Actor, in supersedeInput) (Succession,
 	old.Successor = successor.ID
 	b.finish(old, model.Superseded, "by "+successor.ID)
 	if own {
-		// Rewording is no progress, or an agent could do it for ever.
-		successor = b.Todo(successor.ID)
-		b.Goal.Streak.Idle++
-		b.brake(successor)
-		b.save(successor)
+		b.sidestep(b.Todo(successor.ID))
 	}
 	b.movePlan(true)
 	return Succession{b.Explain(b.Todo(successor.ID), shortList), old.ID}, nil
@@ -150,7 +146,11 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 	if len(unmet) > 0 {
 		return OneTodo{}, unmet.Err()
 	}
-	b.finish(todo, model.Superseded, in.Note)
+	// A monitor's change may well need nothing done.
+	own := b.Turn != nil && b.Turn.TodoID == todo.ID && todo.Attempt.Subject == ""
+	if b.finish(todo, model.Superseded, in.Note); own {
+		b.sidestep(todo)
+	}
 	b.movePlan(true)
 	b.conclude(nil)
 	return OneTodo{todo}, nil

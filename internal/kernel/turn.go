@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"slices"
 
 	"yomp/internal/model"
 	"yomp/internal/rule"
@@ -155,6 +156,14 @@ func (b *Board) Admit() error {
 	todo := b.Todo(b.Turn.TodoID)
 	unmet := b.waitErrors(todo, b.pending(todo.ID, shortList))
 	unmet.Add(b.Unhindered())
+	if state := b.resting([]string{b.Turn.Host}); state.Until != 0 {
+		unmet.Add(model.Errorf(model.Blocked, "The host rests until %s.", state.Until).Then("Try again then."))
+	}
+	// Time is left out: a refused Turn gives its own back, and would be leased again for ever.
+	meters := slices.DeleteFunc(b.Meters(), func(m model.Meter) bool { return m.Unit == model.UnitTime })
+	if meter, over := rule.Overspent(meters); over {
+		unmet.Add(model.Errorf(model.Blocked, "Other Turns have used up the limit of %s.", meter).Then("See %s.", b.Goal.Command("quota status")))
+	}
 	return unmet.Err()
 }
 

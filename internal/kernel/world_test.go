@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -35,19 +36,31 @@ type world struct {
 	env   op.Env
 	now   model.Time
 	trace []string
+
+	cutOff map[string]bool // the Turns whose runner died after they had reported tokens
 }
 
 func newWorld(t *testing.T, url string) *world {
-	w := &world{T: t, now: model.At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
-	w.env = op.Env{DB: store.Open(t.TempDir(), url), Dir: t.TempDir()}
+	w := &world{T: t, cutOff: map[string]bool{}, now: model.At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
+	w.env = op.Env{DB: store.Open(quickDir(t), url), Dir: t.TempDir()}
 	w.env.DB.Clock = func() time.Time { return w.now.Std() }
 	t.Cleanup(func() {
 		_ = w.env.DB.Close()
 		if t.Failed() {
-			t.Log("What led there:\n" + strings.Join(w.trace, "\n"))
+			t.Log("What led there:\n" + strings.Join(w.trace[max(len(w.trace)-400, 0):], "\n"))
 		}
 	})
 	return w
+}
+
+// quickDir is a folder in memory if there is one, since no test here needs a sync.
+func quickDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "yomp-test-")
+	if err != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
 }
 
 // withGoal runs a test on both databases, each with the one Goal g.
@@ -83,6 +96,12 @@ type answer struct {
 	Gates    []*model.Gate
 	Goal     *model.Goal
 	Spent    model.Spend
+	Today    model.Spend `json:"last_24h"`
+	Limits   []kernel.Allowance
+	Resting  map[string]model.HostState `json:"resting_hosts"`
+	Monitors []*model.Probe
+	Turns    []*model.Turn
+	Events   []*kernel.Event
 }
 
 func (a answer) todoID() string { return model.Known(a.Todo).ID }
@@ -100,12 +119,12 @@ func (w *world) call(by model.Actor, name string, in args) (a answer, err error)
 		w.Fatalf("cannot call %s with %v", name, in)
 	}
 	result, err := o.Invoke(w.Context(), w.env, by, input)
-	output := op.JSON(result, err)
+	text := op.JSON(result, err)
 	if o.Writes && in["dry_run"] == nil {
-		w.note("%v %s %s → %s", by, name, input, model.Clip(string(output), 170))
+		w.note("%v %s %s → %s", by, name, input, model.Clip(string(text), 170))
 	}
-	if err := json.Unmarshal(output, &a); err != nil {
-		w.Fatalf("%s answered %s: %v", name, output, err)
+	if err := json.Unmarshal(text, &a); err != nil {
+		w.Fatalf("%s answered %s: %v", name, text, err)
 	}
 	return a, err
 }
@@ -168,6 +187,27 @@ func (w *world) manage(by model.Actor, fn func(*kernel.Board)) {
 	if err := w.env.DB.Write(w.Context(), attending(by, func(b *kernel.Board) error { fn(b); return nil })); err != nil {
 		w.Fatal(err)
 	}
+}
+
+// hand gives the kernel what a launch left.
+func (w *world) hand(b *kernel.Board, r model.Return) {
+	w.note("Turn %s returns %q on %s", b.Turn.ID, r.Ending, r.Tree)
+	first := b.Turn.Commit == ""
+	if b.Return(r); first && r.Ending == model.Orphaned && b.Turn.Usage.Tokens != nil {
+		w.cutOff[b.Turn.ID] = true
+	}
+}
+
+// poll gives every probe that is due the same reading, and counts them.
+func (w *world) poll(by model.Actor, reading kernel.Reading) (polled int) {
+	w.manage(by, func(b *kernel.Board) {
+		for _, probe := range b.TakeProbes(100, false) {
+			w.note("the probe of %s reads %+v", probe.TodoID, reading)
+			b.RecordPoll(probe, reading)
+			polled++
+		}
+	})
+	return polled
 }
 
 // lease claims as a runner does. The Turn is nil if there is no work.

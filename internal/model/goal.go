@@ -60,6 +60,8 @@ type Streak struct {
 	Idle      int     `json:"idle,omitempty"`      // Turns in a row that made no progress
 	Crashes   int     `json:"crashes,omitempty"`   // and whose host ended abnormally
 	Replanned bool    `json:"replanned,omitempty"` // there has been a replan since the last progress
+	Since     int64   `json:"since,omitempty"`     // the event at which the last stall was acted on
+	Planned   int64   `json:"planned,omitempty"`   // the event that ended the first Turn since the last progress to change only the plan
 	Worked    int64   `json:"worked,omitempty"`    // work Turns since the last replan
 	Unmet     *string `json:"unmet,omitempty"`     // the tree on which the Goal's failing check last had a replan
 }

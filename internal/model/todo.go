@@ -160,7 +160,7 @@ type Attempt struct {
 	Split        bool         `json:"split,omitempty"`       // it has children
 	Repair       bool         `json:"repair,omitempty"`      // it exists only to make the Goal's check pass
 	Predecessor  string       `json:"predecessor,omitempty"` // the latest Todo that it succeeds and that had Turns
-	Subject      string       `json:"subject,omitempty"`     // the Todo that a review or a replan is about
+	Subject      string       `json:"subject,omitempty"`     // the Todo that a review, a replan or a monitor's change is about
 	Cause        Cause        `json:"cause,omitempty"`       // of a replan
 	Idle         int          `json:"idle,omitempty"`        // Turns in a row that made no progress
 	Replanned    Cause        `json:"replanned,omitempty"`   // the stall that has had its replan

@@ -31,6 +31,10 @@ func TestDecide(t *testing.T) {
 		"landing is free":            {Facts{Candidate: submitted, Meters: total}, Decision{Action: Work, Todo: submitted}},
 		"a replan":                   {Facts{Candidate: replan, Replanning: true}, Decision{Action: Replan, Todo: replan}},
 		"no new work in a replan":    {Facts{Goal: busy, Candidate: work, Replanning: true, Gate: gate, Due: 7}, Decision{Action: Wait, WakeAt: 7, Reason: "replan"}},
+		"a resting host":             {Facts{Candidate: work, Resting: model.HostState{Until: 8}}, Decision{Action: Wait, WakeAt: 8, Reason: "rests"}},
+		"landing needs no host":      {Facts{Candidate: submitted, Resting: model.HostState{Until: 8}}, Decision{Action: Work, Todo: submitted}},
+		"the rest is reserved":       {Facts{Goal: busy, Candidate: work, Crowded: true, Due: 7}, Decision{Action: Wait, WakeAt: 7, Reason: "reserved"}},
+		"a probe":                    {Facts{Poll: 7, Due: 7}, Decision{Action: Wait, WakeAt: 7, Reason: "probe"}},
 		"others hold the work":       {Facts{Goal: busy, Due: 7}, Decision{Action: Wait, WakeAt: 7, Reason: "lease"}},
 		"no Todos":                   {Facts{}, Decision{Action: Wait, Reason: "Adding one"}},
 	} {
