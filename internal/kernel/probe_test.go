@@ -2,6 +2,8 @@ package kernel_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -90,6 +92,26 @@ func TestMonitorsChangeAddsATodoAndFreesWork(t *testing.T) {
 		w.watch("v2")
 		open := w.open()
 		w.holds(len(open) == 2 && strings.Contains(open[1].Body, "> v1") && strings.Contains(open[1].Body, "> v2"), "the change is a Todo", open)
+	})
+}
+
+func TestMonitorSeesAnyChangeInARealCommand(t *testing.T) {
+	withGoal(t, nil, func(w *world) {
+		w.must(owner, "monitor add", args{"title": "log", "probe": "cat log", "every": "1h"})
+		log, long := filepath.Join(w.env.Dir, "log"), strings.Repeat("line\n", 2000)
+		raises := func(change error) bool {
+			w.pass(model.Hour)
+			w.holds(change == nil && w.must(owner, "poll", nil).Polled == 1, "the probe runs", change)
+			open := w.open()
+			for _, todo := range open {
+				w.must(owner, "todo drop", args{"todo_id": todo.ID})
+			}
+			return len(open) == 1
+		}
+		w.holds(!raises(os.WriteFile(log, []byte("a"+long), 0o600)), "the first output is no change")
+		w.holds(!raises(nil), "the same output is no change")
+		w.holds(raises(os.WriteFile(log, []byte("b"+long), 0o600)), "a change before the part that is kept counts")
+		w.holds(raises(os.Remove(log)), "a failure counts")
 	})
 }
 

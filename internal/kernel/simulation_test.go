@@ -225,7 +225,10 @@ func (s *simulation) operate() {
 		s.suggestionsWork(by, model.AsError(err).Next)
 		return
 	}
-	s.holds(!previewed || (err == nil) == (previewErr == nil), "a dry run foretells the write, and its token applies", previewErr, err)
+	// A dry run takes it that checks pass, so its token is not for what follows when the Goal's fails.
+	failing := slices.ContainsFunc(s.state.goals, func(g *model.Goal) bool { return g.ID == s.goal && g.Check == "false" })
+	surprised := failing && model.Is(err, model.Stale) && (name == "done" || name == "todo close")
+	s.holds(!previewed || surprised || (err == nil) == (previewErr == nil), "a dry run foretells the write, and its token applies", previewErr, err)
 	if err != nil {
 		refusal := model.AsError(err)
 		s.holds(refusal.Next != "" && (refusal.Code.Refusal() || refusal.Code == model.Invalid), "an error is a refusal with a fix", refusal)

@@ -13,12 +13,13 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/poll"
 	"yomp/internal/rule"
 	"yomp/internal/store"
 	"yomp/internal/testkit"
 )
 
-var operations = slices.Concat(kernel.Ops(), attached.Ops())
+var operations = slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op()})
 
 // args are an operation's input.
 type args map[string]any
@@ -91,6 +92,7 @@ type answer struct {
 	WakeAt   model.Time `json:"wake_at"`
 	Outcome  model.Outcome
 	Replayed bool
+	Polled   int
 	Todo     *model.Todo
 	Gate     *model.Gate
 	Gates    []*model.Gate
