@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"yomp/internal/testkit"
@@ -49,5 +50,44 @@ func TestNoDetachedGrandchildOutlivesItsTurn(t *testing.T) {
 		if alive(out("pid")) || !alive(strconv.Itoa(stranger.Process.Pid)) {
 			t.Fatalf("after a crash (%t): grandchild alive %t, stranger alive %t", crash, alive(out("pid")), alive(strconv.Itoa(stranger.Process.Pid)))
 		}
+	}
+}
+
+func TestARunOutlivesAHangUpAndASuspension(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	out := p.scratch()
+	runner := p.command("sh", "-c", `trap "" HUP; exec yomp run Sleep --check "test -f made" --turn-timeout 3s --no-wait \
+		--agent-cmd 'echo started >$OUT/agent; until test -e $OUT/go; do sleep 0.01; done; touch made'`)
+	if err := runner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	until(t, "the agent", func() bool { return out("agent") != "" })
+	_ = runner.Process.Signal(syscall.SIGHUP)
+	_ = runner.Process.Signal(syscall.SIGSTOP)
+	p.sh("sleep 3.5")
+	_ = runner.Process.Signal(syscall.SIGCONT)
+	p.sh("sleep 0.2; touch $OUT/go")
+	if err := runner.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	p.expect(p.yomp("history"), "turns.len=1", "turns.0.proof=checked")
+}
+
+func TestNoProbeOutlivesACrashAndARestart(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	out := p.scratch()
+	p.yomp("goal", "create", "Wait")
+	p.yomp("todo", "add", "Later", "--until", "sleep 600 & echo $! >$OUT/pid; wait")
+	runner, wait := p.start("run", "--agent-cmd", "true")
+	until(t, "the probe", func() bool { return strings.HasSuffix(out("pid"), "\n") })
+	_ = runner.Process.Kill()
+	if wait(); !alive(out("pid")) {
+		t.Fatal("the probe's child should outlive a killed runner, or this shows nothing")
+	}
+	p.yomp("goal", "stop")
+	if p.try("run"); alive(out("pid")) {
+		t.Fatal("the probe's child is still there")
 	}
 }

@@ -69,7 +69,7 @@ func TestProcessesRacingToCreateTheStoreLoseNothing(t *testing.T) {
 func TestProcessesClaimingAtOnceNeverShareATodo(t *testing.T) {
 	onBothProjects(t, func(p *project, _ string) {
 		const todos = 2*racers + 5
-		p.yomp("goal", "create", "race")
+		p.yomp("goal", "create", "race", "--review-every", "0")
 		p.addTodos(todos)
 		var taken []reply
 		for range 3 {

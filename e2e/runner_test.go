@@ -66,3 +66,34 @@ func TestAStoppedAgentsWorkIsKept(t *testing.T) {
 		})
 	}
 }
+
+func TestALiveRunnerTakesOverFromOneThatDies(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	out := p.scratch()
+	p.planFiles(1)
+	doomed, _ := p.start("run", "--agent-cmd", "echo started >$OUT/agent; exec sleep 600")
+	until(t, "the first agent", func() bool { return out("agent") != "" })
+	_, wait := p.start("run", "--agent-cmd", makeFile)
+	until(t, "the second runner", func() bool { return strings.Count(p.yomp("history", "--events").stdout, "goal.run") == 2 })
+	_ = doomed.Process.Kill()
+	p.expect(wait(), "goal.status=done", "spent.turns=2")
+}
+
+func TestARunOnADoneGoalWatchesItsMonitors(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", map[string]string{"version": "0"})
+	p.yomp("run", "Start", "--reviews", "off", "--agent-cmd", "echo x >>log")
+	p.yomp("monitor", "add", "Version", "--probe", "cat version", "--every", "50ms")
+	p.yomp("monitor", "add", "Slow", "--probe", "sleep 25")
+	runner, wait := p.start("run")
+	for i, version := range []string{"1", "2"} {
+		until(t, "a reading", func() bool {
+			return strings.Contains(p.yomp("monitor", "list").stdout, `"last_output":"`+string(rune('0'+i)))
+		})
+		p.sh("printf " + version + " >new; mv new version")
+		until(t, "the change to land", func() bool { return p.yomp("status").get("todos.done") == string(rune('2'+i)) })
+	}
+	_ = runner.Process.Signal(os.Interrupt)
+	p.expect(wait(), "spent.turns=3")
+}

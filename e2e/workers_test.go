@@ -100,9 +100,8 @@ func TestFourWorkersStopWithinOneUsageEventOfASharedLimit(t *testing.T) {
 func TestLandingWaitsWhileTheUserHasTheBranch(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "", nil)
-	p.scratch()
-	_, wait := p.start("run", "Wait", "--check", "test -f made && touch $OUT/checked", "--agent-cmd", "git -C "+p.dir+" switch -q yomp/wait; touch made")
-	until(t, "the check", func() bool { return p.command("sh", "-c", "test -e $OUT/checked").Run() == nil })
+	_, wait := p.start("run", "Wait", "--check", "test -f made", "--agent-cmd", "git -C "+p.dir+" switch -q yomp/wait; touch made")
+	until(t, "the work to wait", func() bool { return p.try("status").get("todos.waiting") == "1" })
 	if got := p.sh("git rev-list --count main..yomp/wait; git status --porcelain"); got != "0" {
 		t.Fatalf("the branch moved under the user: %q", got)
 	}

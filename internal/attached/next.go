@@ -28,7 +28,7 @@ func next(call *op.Call, claim kernel.Claim) (Assignment, error) {
 	// A poll would move what a preview's token stands for.
 	assignment, err := assign(call, claim, !call.DryRun && call.Expect == "")
 	if errors.Is(err, errNeedsPoll) {
-		if _, err = poll.Due(call.Context, call.Env, call.By); err == nil {
+		if _, err = poll.Due(call.Context, call.Env, call.By, ""); err == nil {
 			assignment, err = assign(call, claim, false)
 		}
 	}

@@ -157,8 +157,14 @@ func chooseCommand(cmd *cobra.Command, args []string) error {
 }
 
 // interruptible ends at the first Ctrl-C, so that a command can tidy up. A second one kills.
+// It outlives a hang-up under nohup, and whatever was reading its output.
 func interruptible() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	context.AfterFunc(ctx, stop)
 	return ctx
 }

@@ -27,7 +27,7 @@ func Ops(targets Targets) []op.Op {
 		}, targets.show),
 		op.Task(op.Spec{
 			Name: "config set", OwnerOnly: true, Summary: "Set one of run's settings, for the Goal or the machine",
-			Help:    "The keys are those of config show. With no value, the setting is removed from that layer. A runner reads its settings when it starts.",
+			Help:    "The keys are those of config show. With no value, the setting is removed from that layer. A runner reads its settings when it starts, and notify as it goes.",
 			Example: "yomp config set workers 4\nyomp config set notify desktop --machine\nyomp config set workers",
 		}, targets.set),
 	}

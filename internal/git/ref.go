@@ -59,12 +59,17 @@ func (r Repo) Keep(ref, commit string) error {
 	return err
 }
 
-// unlock removes the lock that a power cut left on one of yomp's refs. git holds one for milliseconds.
+// unlock outwaits a lock on one of yomp's refs. git holds one for milliseconds, so an old one is from a power cut.
 func (r Repo) unlock(ref string) {
+	const stale = 3 * time.Second
 	lock := filepath.Join(r.CommonDir, ref+".lock")
-	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > 10*time.Second {
-		_ = os.Remove(lock) // if it stays, git says so
+	for waited := time.Duration(0); waited < stale; waited += 50 * time.Millisecond {
+		if !exists(lock) {
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
+	_ = os.Remove(lock) // if it stays, git says so
 }
 
 // HeadSince is the tree that HEAD has had since a time, or empty if HEAD may have moved.

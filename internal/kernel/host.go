@@ -39,10 +39,11 @@ func (b *Board) Return(r model.Return) {
 
 	turnedAway := slices.Contains([]model.Ending{model.UsageLimit, model.Overloaded, model.NoLogin}, r.Ending)
 	answered := turn.Kind != model.Work && turn.Report.Outcome != ""
+	cutShort := r.Ending == model.Orphaned || r.Ending == model.Limited
 	switch {
 	case !answered && r.Void() && (turnedAway || r.Ending == model.NeverStarted):
 		b.leave(model.Cancelled, r.Reason)
-	case !answered && (turnedAway || r.Ending == model.Halted || r.Ending == model.Orphaned && (turn.Kind != model.Work || !r.Changed)):
+	case !answered && (turnedAway || r.Ending == model.Halted || cutShort && (turn.Kind != model.Work || !r.Changed)):
 		b.leave(model.Interrupted, r.Reason)
 	case turn.Kind == model.Review:
 		b.SettleReview(turn.Report, r.Reason)
@@ -54,7 +55,7 @@ func (b *Board) Return(r model.Return) {
 			Commit: r.Commit, Tree: r.Tree, Report: turn.Report, LastWords: model.Shorten(r.LastWords, 500),
 			Ending: r.Ending, Crash: r.Reason, Unlandable: r.Unlandable,
 		}
-		if b.save(todo); r.Ending == model.Orphaned {
+		if b.save(todo); cutShort {
 			b.leave(model.Submitted, r.Reason) // judged for free, so that it is no stall
 		}
 	}

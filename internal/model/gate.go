@@ -21,6 +21,7 @@ const (
 	AskNoChange   GateKind = "no_change"  // is the Todo done with no change?
 	AskNoVerdict  GateKind = "no_verdict" // may unreviewed work land?
 	AskStall      GateKind = "stall"      // should work that goes nowhere go on?
+	AskCheck      GateKind = "check"      // can the Todo's check start now?
 	AskHost       GateKind = "host"       // is the host fit to go on?
 	AskUnconfined GateKind = "unconfined" // may agents' code run with nothing to confine it?
 	AskCommand    GateKind = "command"    // may this command of an agent's?

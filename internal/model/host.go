@@ -6,7 +6,8 @@ type Ending string
 // The abnormal endings.
 const (
 	NeverStarted Ending = "not_started"
-	Crashed      Ending = "crashed" // also a timeout, or a limit reached midway
+	Crashed      Ending = "crashed" // also a timeout
+	Limited      Ending = "limited" // stopped midway at one of the Goal's limits
 	ContextFull  Ending = "context_full"
 	Halted       Ending = "halted"   // by the person or a stop
 	Orphaned     Ending = "orphaned" // its runner died

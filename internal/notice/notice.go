@@ -44,6 +44,8 @@ func compose(tx *store.Tx, goalID string, seq int64) *notice {
 		n.Title, n.Command = "has stopped", "yomp goal resume --goal-id "+goalID
 	case "goal.limited":
 		n.Title = "has reached a limit"
+	case "run.halted":
+		n.Title = "needs you before it can go on"
 	case "goal.done":
 		n.Title, n.Text = "is done", store.Value[string](tx, `SELECT objective FROM goals WHERE goal_id = $1`, goalID)
 	default:

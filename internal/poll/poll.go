@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
 
 	"yomp/internal/config"
@@ -34,7 +35,7 @@ func Op() op.Op {
 		Example: "yomp poll",
 	}, func(call *op.Call, _ struct{}) (result Result, err error) {
 		if !call.DryRun {
-			if result.Polled, err = Due(call.Context, call.Env, call.By); err != nil {
+			if result.Polled, err = Due(call.Context, call.Env, call.By, ""); err != nil {
 				return result, err
 			}
 		}
@@ -49,8 +50,9 @@ func Op() op.Op {
 }
 
 // Due runs, at the root of the user's checkout, a batch of the probes that are
-// due. An agent's probe is confined, and so can only read there.
-func Due(ctx context.Context, env op.Env, by model.Actor) (polled int, err error) {
+// due. An agent's probe is confined, and so can only read there. All carry
+// the caller's mark, if it has one, so that what they start can be found after a crash.
+func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled int, err error) {
 	var due []*model.Probe
 	var goal *model.Goal
 	err = env.DB.Write(ctx, func(tx *store.Tx) error {
@@ -71,7 +73,7 @@ func Due(ctx context.Context, env op.Env, by model.Actor) (polled int, err error
 	var running sync.WaitGroup
 	for i, probe := range due {
 		running.Go(func() {
-			check := verify.Check{Command: probe.Command, Dir: env.Dir, Timeout: kernel.ProbeTimeout}
+			check := verify.Check{Command: probe.Command, Dir: env.Dir, Timeout: kernel.ProbeTimeout, Env: []string{proc.MarkVariable + "=" + url.QueryEscape(mark)}}
 			if probe.By == model.ByAgent {
 				check.Box = verify.NewBounds(env.Dir, env.StoreDir, settings.AllowWrite).Box()
 			}

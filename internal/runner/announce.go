@@ -126,6 +126,9 @@ func (d *dispatcher) announceWait(decision rule.Decision, watching bool) error {
 	git.Forget()
 	debug.FreeOSMemory()
 	if d.said = reason; decision.Action != rule.Ask {
+		if decision.Code == model.LimitReached && decision.WakeAt != 0 {
+			decision.Reason += " Otherwise work goes on at " + decision.WakeAt.String() + "."
+		}
 		d.Display.Line("Waiting, at no cost. " + decision.Reason)
 		return nil
 	}

@@ -18,8 +18,9 @@ import (
 const (
 	// glance is how often a waiting runner looks for a new event, which costs one small read.
 	glance = time.Second
-	// sweep is how many glances pass between full looks, which also find a runner that has died.
-	sweep = 30
+	// sweep is how many glances pass between full looks, which need no event to find work.
+	sweep     = 30
+	mostPolls = 8
 )
 
 // dispatcher hands Turns to idle workers, and sleeps when there are none to hand out.
@@ -27,9 +28,9 @@ type dispatcher struct {
 	*runner
 	idle     []*worker
 	ended    chan ending
-	polling  bool
+	polling  int // rounds of probes under way; a slow one holds up no other
 	polled   bool
-	watching bool   // the Goal is done, and its monitors are all that the run is for
+	watching bool   // the Goal was done at the start, so its monitors are what the run is for
 	said     string // why it last waited
 	release  func() // lets the machine sleep again
 }
@@ -44,15 +45,15 @@ type ending struct {
 type outlook struct {
 	decision rule.Decision // of a worker that got nothing; one that waits wins over one that stops
 	activity int64
+	now      model.Time
 	pollAt   model.Time
 	pollDue  bool
 	monitors bool
+	shared   bool // others hold Turns too, and may die
 }
 
-func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
-	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending), watching: true}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+func (r *runner) dispatch(ctx context.Context, watching bool, nudge func()) (err error) {
+	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending), watching: watching}
 	for over := false; err == nil && !over && ctx.Err() == nil; nudge() {
 		over, err = d.round(ctx)
 	}
@@ -63,10 +64,10 @@ func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
 	return err
 }
 
-func (d *dispatcher) busy() bool { return d.polling || len(d.idle) < len(d.workers) }
+func (d *dispatcher) busy() bool { return d.polling > 0 || len(d.idle) < len(d.workers) }
 
 func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
-	if err := d.recoverOthers(); err != nil {
+	if err := d.recoverOthers(false); err != nil {
 		return true, err
 	}
 	o, err := d.assign(ctx)
@@ -74,10 +75,10 @@ func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
 		return true, err
 	}
 	// With --no-wait, a probe that is quick to come due again must not keep the run alive.
-	if o.pollDue && !d.polling && (!d.noWait || !d.polled) {
-		d.polling, d.polled = true, true
+	if o.pollDue && d.polling < mostPolls && (!d.noWait || !d.polled) {
+		d.polling, d.polled = d.polling+1, true
 		go func() {
-			_, err := poll.Due(ctx, d.Env, d.owner())
+			_, err := poll.Due(ctx, d.Env, d.owner(), probeMark(d.workers[0].slot))
 			d.ended <- ending{err: err}
 		}()
 	}
@@ -90,7 +91,9 @@ func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
 			return true, err
 		}
 	}
-	if d.polling || d.noWait && d.polled {
+	if d.polling > 0 {
+		o.pollAt = o.now.Add(model.Span(glance)) // a quick probe may be due again before a slow one ends
+	} else if d.noWait && d.polled {
 		o.pollAt = 0
 	}
 	return false, d.sleep(ctx, o)
@@ -113,7 +116,8 @@ func (d *dispatcher) assign(ctx context.Context) (o outlook, err error) {
 		}
 	}
 	return o, d.read(d.owner(), func(b *kernel.Board) error {
-		o.pollAt, o.pollDue = b.NextPoll(), b.PollDue()
+		o.now, o.pollAt, o.pollDue = b.Now(), b.NextPoll(), b.PollDue()
+		o.shared = b.Goal.Todos.Running > int64(len(d.workers)-len(d.idle))
 		o.monitors = b.Goal.Status == model.GoalDone && b.Goal.Monitors > 0
 		if o.decision.WakeAt <= b.Now() && o.pollDue {
 			o.decision.WakeAt = 0 // the poll's own end wakes the run
@@ -142,13 +146,13 @@ func (d *dispatcher) launch(ctx context.Context, t *turn) {
 	if d.release == nil && *d.settings.KeepAwake {
 		d.release = awake.Hold()
 	}
-	d.idle, d.said, d.watching, d.polled = slices.DeleteFunc(d.idle, func(w *worker) bool { return w == t.worker }), "", false, false
+	d.idle, d.said, d.polled = slices.DeleteFunc(d.idle, func(w *worker) bool { return w == t.worker }), "", false
 	go func() { d.ended <- ending{t.worker, t.run(ctx)} }()
 }
 
 func (d *dispatcher) receive(e ending) error {
 	if e.worker == nil {
-		d.polling = false
+		d.polling--
 		return e.err
 	}
 	d.idle = append(d.idle, e.worker)
@@ -174,6 +178,9 @@ func (d *dispatcher) sleep(ctx context.Context, o outlook) error {
 			}
 			return nil
 		})
+		if err == nil && o.shared {
+			err = d.recoverOthers(false)
+		}
 		if err != nil || moved || left <= 0 {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"yomp/internal/effect"
 	"yomp/internal/git"
@@ -32,9 +31,13 @@ func landingKey(commit string) string { return "land-" + commit }
 
 var errMoved error = model.Errorf(model.Stale, "The Goal's branch moved.")
 
-// land refuses as stale if the branch is no longer at tip.
+// land refuses as stale if the branch is no longer at tip. While the user has it checked out, the work waits.
 func (t *turn) land(ctx context.Context, tip, candidate git.Commit, settlement kernel.Settlement) error {
-	if err := t.awaitBranch(ctx); err != nil {
+	err := t.movable()
+	if reason, checkedOut := errors.AsType[halt](err); checkedOut {
+		free := fmt.Sprintf(`test -z "$(git for-each-ref --format='%%(worktreepath)' %s)"`, t.branch)
+		return t.live(func(b *kernel.Board) { b.Postpone(string(reason), free) })
+	} else if err != nil {
 		return err
 	}
 	if now, err := t.tip(); err != nil || now != tip {
@@ -48,26 +51,15 @@ func (t *turn) land(ctx context.Context, tip, candidate git.Commit, settlement k
 	}
 	e := effect.Effect{Key: landingKey(candidate.ID), GoalID: t.GoalID, Kind: effect.Landing, Subject: t.TodoID, Payload: string(payload)}
 	outcome, err := effect.Perform(ctx, t.DB, e, l)
+	if model.Is(err, model.Conflict) {
+		// This very commit was tried before a crash, and has been proven not to have landed.
+		e.Key += "-" + model.NewID()
+		outcome, err = effect.Perform(ctx, t.DB, e, l)
+	}
 	if now, _ := t.repo.Resolve(t.branch); outcome == effect.NotDone && now != tip {
 		return errMoved
 	}
 	return err
-}
-
-// awaitBranch waits while the user has the Goal's branch checked out.
-func (t *turn) awaitBranch(ctx context.Context) error {
-	for said := false; ; said = true {
-		err := t.movable()
-		if _, checkedOut := errors.AsType[halt](err); !checkedOut || t.noWait {
-			return err
-		}
-		if !said {
-			t.Display.Line("Waiting to land. " + err.Error())
-		}
-		if !pause(ctx, 2*time.Second) {
-			return ctx.Err()
-		}
-	}
 }
 
 // movable refuses to move the Goal's branch under a user who has it checked out.

@@ -29,10 +29,15 @@ type launch struct {
 	keepErr error
 }
 
-// overrun stops a host that has used up its time or a limit. Its work is still judged.
-type overrun string
+// overrun stops a host at a timeout, and overspend at a limit, which is no fault
+// of the agent's. Either way its work is still judged.
+type (
+	overrun   string
+	overspend string
+)
 
-func (o overrun) Error() string { return string(o) }
+func (o overrun) Error() string   { return string(o) }
+func (o overspend) Error() string { return string(o) }
 
 // launch runs the host on a commit. When it returns, the kernel has all that the launch left.
 func (t *turn) launch(ctx context.Context, start, tip git.Commit, tree brief.Worktree) (err error) {
@@ -95,23 +100,33 @@ func (l *launch) Act(ctx context.Context) error {
 	if l.keepErr = l.slot.Let(&l.tenant); l.keepErr == nil {
 		l.left, l.keepErr = l.keep(l.slot, l.tenant)
 	}
+	// A host that has run before may be in the middle of updating itself.
+	if missing := l.left.Ending == model.NeverStarted && l.left.Void(); missing && l.started {
+		l.left.Ending = model.Overloaded
+	} else if !missing {
+		l.started = true
+	}
 	return nil
 }
 
 var endings = map[host.Class]model.Ending{
 	host.NotStarted: model.NeverStarted, host.NoLogin: model.NoLogin, host.UsageLimit: model.UsageLimit,
 	host.Overloaded: model.Overloaded, host.ContextFull: model.ContextFull,
+	host.Stopped: model.Limited, // by itself, at its share of a dollar limit
 }
 
 // classify says how a launch ended, from the host's typed failure and from why it was stopped, if it was.
 func (l *launch) classify(result host.Result, cause error) model.Return {
 	left := model.Return{Usage: result.Usage, Thread: result.Thread, LastWords: result.Message}
 	failure := result.Failure
+	_, overspent := errors.AsType[overspend](cause)
 	_, overran := errors.AsType[overrun](cause)
 	switch {
 	case failure == nil:
 	case errors.Is(cause, errReserve):
 		left.Ending, left.Reason = model.UsageLimit, cause.Error()
+	case overspent:
+		left.Ending, left.Reason = model.Limited, cause.Error()
 	case overran:
 		left.Ending, left.Reason = model.Crashed, cause.Error()
 	case errors.Is(cause, context.Canceled):

@@ -21,8 +21,10 @@ func (w *worker) doing(text string) { w.Display.Live(w.number, w.tagged(text), t
 func (t *turn) sayStart() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	label := "Landing"
-	if t.terms.Todo.Attempt.Submission == nil {
+	label := "Checking kept work"
+	if work := t.terms.Todo.Attempt.Submission; work != nil && work.Accepted != "" {
+		label = "Landing"
+	} else if work == nil {
 		t.begun++
 		label = fmt.Sprint("Turn ", t.begun)
 	}

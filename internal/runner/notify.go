@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"yomp/internal/config"
+	"yomp/internal/kernel"
+	"yomp/internal/model"
 	"yomp/internal/notice"
 )
 
@@ -17,11 +20,12 @@ func (r *runner) notify(ctx context.Context) notifier {
 	n := notifier{make(chan struct{}, 1), make(chan struct{})}
 	said := map[string]bool{}
 	deliver := func() (retry <-chan time.Time) {
-		if len(r.settings.Notify) == 0 {
+		targets := r.targets()
+		if len(targets) == 0 {
 			return nil
 		}
 		// A send that Ctrl-C cut short would be of unknown outcome.
-		at, failures, err := notice.Deliver(context.WithoutCancel(ctx), r.DB, r.goalID, r.settings.Notify)
+		at, failures, err := notice.Deliver(context.WithoutCancel(ctx), r.DB, r.goalID, targets)
 		if err != nil {
 			failures = append(failures, "Could not send notices: "+err.Error())
 		}
@@ -47,6 +51,19 @@ func (r *runner) notify(ctx context.Context) notifier {
 		deliver()
 	}()
 	return n
+}
+
+// targets are read afresh, since people think of notices once a run is under way.
+func (r *runner) targets() []string {
+	settings := r.settings
+	err := r.read(r.owner(), func(b *kernel.Board) (err error) {
+		settings, err = config.Resolve(b.Goal.Config, model.Config{})
+		return err
+	})
+	if err != nil {
+		return r.settings.Notify
+	}
+	return settings.Notify
 }
 
 // nudge says that there may be something new to send.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"yomp/internal/host"
@@ -21,9 +22,9 @@ const errReserve = overrun("The rest of the subscription's window is reserved fo
 // spends, and stops it at a timeout or a limit.
 type observer struct {
 	*launch
-	stop             context.CancelCauseFunc
-	timeout, silence *time.Timer
-	metering         sync.WaitGroup
+	stop    context.CancelCauseFunc
+	heard   atomic.Bool // since the last tick
+	ticking sync.WaitGroup
 
 	since    time.Time
 	activity string
@@ -34,31 +35,36 @@ type observer struct {
 }
 
 func (l *launch) observe(ctx context.Context, stop context.CancelCauseFunc) *observer {
-	after := func(d model.Duration, format string) *time.Timer {
-		return time.AfterFunc(d.Std(), func() { stop(overrun(fmt.Sprintf(format, d))) })
-	}
-	o := &observer{
-		launch: l, stop: stop, since: time.Now(),
-		timeout: after(*l.settings.TurnTimeout, "The host was stopped at the Turn's timeout of %s."),
-		silence: after(*l.settings.SilenceTimeout, "The host was stopped after %s of silence."),
-	}
+	o := &observer{launch: l, stop: stop, since: time.Now()}
 	l.Display.Live(l.number, l.tagged("starting "+l.hostName), o.since)
-	// Time passes, and other workers spend, with no event from this host.
-	if slices.ContainsFunc(l.meters, func(m model.Meter) bool { return m.Unit != model.UnitTurns }) {
-		o.metering.Go(func() {
-			for pause(ctx, lookout) {
-				o.halt(o.read(o.actor(), withinLimits))
-			}
-		})
-	}
+	o.ticking.Go(func() { o.keepTime(ctx) })
 	return o
+}
+
+// keepTime counts ticks rather than read a clock, so that time spent suspended is no timeout.
+func (o *observer) keepTime(ctx context.Context) {
+	timeout, silence := *o.settings.TurnTimeout, *o.settings.SilenceTimeout
+	tick := max(min(model.Span(lookout), timeout/4, silence/4), 1)
+	// Time passes, and other workers spend, with no event from this host.
+	metered := slices.ContainsFunc(o.meters, func(m model.Meter) bool { return m.Unit != model.UnitTurns })
+	for ran, quiet := tick, tick; pause(ctx, tick.Std()); ran, quiet = ran+tick, quiet+tick {
+		if o.heard.Swap(false) {
+			quiet = 0
+		}
+		switch {
+		case ran >= timeout:
+			o.stop(overrun(fmt.Sprintf("The host was stopped at the Turn's timeout of %s.", timeout)))
+		case quiet >= silence:
+			o.stop(overrun(fmt.Sprintf("The host was stopped after %s of silence.", silence)))
+		case metered:
+			o.halt(o.read(o.actor(), withinLimits))
+		}
+	}
 }
 
 func (o *observer) end() {
 	o.stop(nil)
-	o.timeout.Stop()
-	o.silence.Stop()
-	o.metering.Wait()
+	o.ticking.Wait()
 }
 
 func (o *observer) halt(cause error) {
@@ -69,13 +75,13 @@ func (o *observer) halt(cause error) {
 
 func withinLimits(b *kernel.Board) error {
 	if meter, over := rule.Overspent(b.Meters()); over {
-		return overrun(fmt.Sprintf("The host was stopped at the limit of %s.", meter))
+		return overspend(fmt.Sprintf("The host was stopped at the limit of %s.", meter))
 	}
 	return nil
 }
 
 func (o *observer) see(event host.Event) {
-	o.silence.Reset(o.settings.SilenceTimeout.Std())
+	o.heard.Store(true)
 	if event.Thread != "" && event.Thread != o.thread {
 		o.thread = event.Thread
 		o.halt(o.live(func(b *kernel.Board) { b.RecordThread(event.Thread) }))

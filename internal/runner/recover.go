@@ -11,10 +11,14 @@ import (
 	"yomp/internal/workspace"
 )
 
-// recoverOthers takes over from every runner on this machine that has died.
-func (r *runner) recoverOthers() error {
+// recoverOthers takes over from every runner on this machine that has died. A
+// thorough look also finds the processes of one that died outside any Turn.
+func (r *runner) recoverOthers(thorough bool) error {
 	slots, err := r.home.Vacant()
 	for _, slot := range slots {
+		if thorough {
+			endProcesses(slot)
+		}
 		if err == nil {
 			err = r.recover(slot, nil)
 		}
@@ -36,7 +40,7 @@ func (r *runner) recover(slot *workspace.Slot, heir *worker) error {
 	if err != nil || tenant == nil && len(orphans) == 0 && heir == nil {
 		return err
 	}
-	proc.EndMarked(slot.ID())
+	endProcesses(slot)
 	if tenant != nil {
 		if err := r.salvage(slot, *tenant); err != nil {
 			return err
@@ -58,6 +62,13 @@ func (r *runner) recover(slot *workspace.Slot, heir *worker) error {
 		}
 	}
 	return nil
+}
+
+func probeMark(slot *workspace.Slot) string { return slot.ID() + " probes" }
+
+func endProcesses(slot *workspace.Slot) {
+	proc.EndMarked(slot.ID())
+	proc.EndMarked(probeMark(slot))
 }
 
 // salvage gives the kernel what a dead runner's launch left, unless it has that already.

@@ -64,6 +64,7 @@ type runner struct {
 	settings config.Resolved
 	bounds   verify.Bounds
 	noWait   bool
+	wasDone  bool // the Goal, at the start
 	workers  []*worker
 
 	mu      sync.Mutex
@@ -79,6 +80,7 @@ type worker struct {
 	slot     *workspace.Slot
 	hostName string
 	host     host.Host
+	started  bool // its host has run before
 }
 
 // halt ends a run short of done, for a reason that is no failure of yomp's.
@@ -100,7 +102,14 @@ func Run(ctx context.Context, world World, by model.Actor, in Input) (result Res
 	}
 	notices := r.notify(ctx)
 	if ready {
-		err = r.dispatch(ctx, notices.nudge)
+		err = r.dispatch(ctx, r.wasDone, notices.nudge)
+	}
+	if err != nil && ctx.Err() == nil {
+		// The store may be what failed, and the person gets the error either way.
+		_ = r.write(r.owner(), func(b *kernel.Board) error {
+			b.Halted(err.Error())
+			return nil
+		})
 	}
 	notices.finish()
 

@@ -32,6 +32,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	err = r.DB.Preview(ctx, func(tx *store.Tx) error {
 		b, _, err := openGoal(tx, by, in)
 		if err == nil {
+			r.wasDone = b.Goal.Status == model.GoalDone
 			terms, ready = b.Terms(nil), worthStarting(b, in.NoWait)
 		}
 		return err
@@ -51,7 +52,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	if ready {
 		p, err = r.preflight(ctx, by, head, terms)
 	} else {
-		err = r.recoverOthers()
+		err = r.recoverOthers(true)
 	}
 	if err != nil {
 		return false, err
@@ -61,6 +62,8 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 		b, notice, err := openGoal(tx, by, in)
 		if err == nil && ready {
 			r.prepareGoal(b, &p, remembered)
+		} else if err == nil && in.Notify != nil {
+			b.SetConfig(remembered, "notify")
 		}
 		if err == nil {
 			p.goal, p.meters, p.notice = b.Goal, b.Meters(), notice
@@ -153,7 +156,7 @@ func (r *runner) hire(by model.Actor, hosts []probed) error {
 			return err
 		}
 	}
-	return r.recoverOthers()
+	return r.recoverOthers(true)
 }
 
 func (r *runner) openRepo() (head git.Commit, err error) {

@@ -130,8 +130,8 @@ func (t *turn) held() (held bool, err error) {
 	return held, err
 }
 
-// measure runs the owner's check before the first launch on a Todo. A Todo that
-// exists only to make a check pass is closed if it does.
+// measure runs the owner's check before the first launch on a Todo. That ends the Turn
+// if the check cannot start, or passes where the Todo exists only to make it pass.
 func (t *turn) measure(ctx context.Context, tip git.Commit) (closed bool, err error) {
 	todo := t.terms.Todo
 	base := model.Baseline{Commit: tip.ID, Tree: tip.Tree}
@@ -143,7 +143,8 @@ func (t *turn) measure(ctx context.Context, tip git.Commit) (closed bool, err er
 		case todo.Attempt.Repair && !result.Failed():
 			return true, t.live(func(b *kernel.Board) { b.CloseRepair(result) })
 		case verify.CannotStart(result) && !strings.Contains(program, "/"): // a file of the project's may be the work itself
-			return false, cannotStart(result).Then("Install what it runs, or change the check of Todo %s with todo update.", todo.ID)
+			t.note(tip, todo.Check, nil) // the owner may install what is missing
+			return true, t.live(func(b *kernel.Board) { b.AskAboutCheck(result) })
 		}
 		base.Check, base.Red = todo.Check, result.Failed() && todo.CheckBy == model.ByOwner
 	}

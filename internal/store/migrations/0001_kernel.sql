@@ -88,4 +88,4 @@ CREATE TABLE outboxes (
   queue TEXT NOT NULL, sending TEXT NOT NULL, due_at BIGINT NOT NULL
 ) WITHOUT ROWID;
 -- SQLite prefers this to the primary key only if it covers the query.
-CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited');
+CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted');
