@@ -95,7 +95,7 @@ func (w *worker) think(more int) {
 				w.leave(b, tx, w.edit("bad", model.Halted))
 			case over:
 				w.seen["stopped midway"]++
-				w.leave(b, tx, w.edit("bad", model.Crashed))
+				w.leave(b, tx, w.edit("bad", model.Limited))
 			default:
 				w.think(more - 1)
 			}

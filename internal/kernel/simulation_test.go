@@ -279,7 +279,7 @@ func (s *simulation) launch(b *kernel.Board) {
 	left := model.Return{Usage: usage, Commit: "commit", Tree: fmt.Sprint("tree", s.IntN(3)), Changed: s.oneIn(2), Thread: "thread"}
 	if s.oneIn(3) {
 		left.Reason, left.ResetAt = "It ended.", pick(s, 0, 0, s.now-1, s.now.Add(model.Minute))
-		left.Ending = pick(s, model.NeverStarted, model.Crashed, model.ContextFull, model.Halted, model.Orphaned, model.UsageLimit, model.Overloaded, model.NoLogin)
+		left.Ending = pick(s, model.NeverStarted, model.Crashed, model.Limited, model.ContextFull, model.Halted, model.Orphaned, model.UsageLimit, model.Overloaded, model.NoLogin)
 	}
 	if b.Turn.Kind == model.Review && b.Alive() == nil && !s.oneIn(3) {
 		b.RecordReport(model.Report{Outcome: model.Complete, Verdict: pick(s, model.Accept, model.Reject)})
