@@ -6,11 +6,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
+	"yomp/internal/store"
 	"yomp/internal/testkit"
 )
 
@@ -109,13 +111,38 @@ func TestLandingWaitsWhileTheUserHasTheBranch(t *testing.T) {
 	p.expect(wait(), "goal.status=done", "spent.turns=1")
 }
 
-func TestARunnerFindsWorkThatCameWithNoEvent(t *testing.T) {
+func TestARunnerWakesWhenAVanishedHoldersLeaseEnds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "", nil)
 	p.planFiles(1)
-	// The holder vanishes. Nothing is written when its lease ends, so nothing wakes the runner but its own look.
 	p.yomp("next", "--agent-id", "ghost", "--ttl", "2s")
 	p.expect(p.yomp("run", "--agent-cmd", makeFile), "goal.status=done", "spent.turns=2")
+}
+
+func TestASweepFindsWorkWhoseWakeUpWasLost(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	out := p.scratch()
+	p.yomp("goal", "create", "Later")
+	p.yomp("todo", "add", "Make f", "--check", "test -f f", "--not-before", "2099-01-01T00:00:00Z")
+	runner := p.command("sh", "-c", `exec yomp run --agent-cmd 'touch f' 2>$OUT/progress`)
+	if err := runner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = runner.Process.Kill(); _ = runner.Wait() })
+	until(t, "the runner to sleep", func() bool { return strings.Contains(out("progress"), "Waiting") })
+	p.sh("sleep 1.5") // past the look that its own start causes
+
+	db := store.Open(filepath.Join(p.dir, ".git", "yomp"), "")
+	defer db.Close()
+	err := db.Write(t.Context(), func(tx *store.Tx) error {
+		tx.Exec(`UPDATE todos SET not_before = 1, due_at = 1`) // with no event
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	until(t, "the sweep", func() bool { return strings.Contains(out("progress"), "landed") })
 }
 
 func TestCleanUpKeepsWorktreesThatAreNotItsToRemove(t *testing.T) {

@@ -74,7 +74,11 @@ func (p *page) quota(q *kernel.Quota) {
 	p.row("Last 24h", describeSpend(q.Today))
 	for _, limit := range q.Limits {
 		m := limit.Meter
-		p.row("Left", fmt.Sprintf("%s of %s", m.Unit.Amount(max(m.Limit-m.Used, 0)), m))
+		left := fmt.Sprintf("%s of %s", m.Unit.Amount(max(m.Limit-m.Used, 0)), m)
+		if q.Spent.Unmeasured > 0 && (m.Unit == model.UnitTokens || m.Unit == model.UnitUSD) {
+			left += ", less what " + model.Plural(q.Spent.Unmeasured, "Turn") + " did not report"
+		}
+		p.row("Left", left)
 	}
 	for _, name := range slices.Sorted(maps.Keys(q.Hosts)) {
 		p.row("Resting", fmt.Sprintf("%s, until %s. %s", name, q.Hosts[name].Until, q.Hosts[name].Reason))

@@ -67,10 +67,42 @@ func (r Repo) Snapshot(skip []string) (s Snapshot, err error) {
 			}
 		}
 	}
+	if exists(filepath.Join(r.Root, ".gitattributes")) {
+		if err := staged.unstageUntouched(); err != nil {
+			return s, err
+		}
+	}
 	if s.Tree, err = staged.write(added, skip); err == nil && len(touched) > 0 {
 		s.Whole, err = staged.write(touched, skip)
 	}
 	return s, err
+}
+
+// unstageUntouched takes back the files that git would rewrite though nobody has:
+// those committed with line endings that their attributes now forbid.
+func (r Repo) unstageUntouched() error {
+	fields, _ := r.list("diff-index", "--cached", "-z", "--diff-filter=M", "HEAD") // with no commit yet, there are none
+	var paths, entries []string
+	for i := 0; i+1 < len(fields); i += 2 {
+		about, path := strings.Fields(fields[i]), fields[i+1] // :MODE MODE OLD NEW M
+		if mode := about[1]; strings.HasPrefix(mode, "100") && about[0] == ":"+mode && !strings.ContainsAny(path, "\"\r\n") {
+			paths, entries = append(paths, path), append(entries, mode+" "+about[2]+"\t"+path+"\x00")
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	ids, err := r.pipe(strings.Join(paths, "\n"), "hash-object", "--no-filters", "--stdin-paths")
+	var untouched strings.Builder
+	for i, id := range strings.Fields(ids) {
+		if strings.Contains(entries[i], " "+id+"\t") {
+			untouched.WriteString(entries[i])
+		}
+	}
+	if err == nil && untouched.Len() > 0 {
+		_, err = r.pipe(untouched.String(), "update-index", "-z", "--index-info")
+	}
+	return err
 }
 
 // Staged stores the index, with some files as they now stand in the worktree.

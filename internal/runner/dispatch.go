@@ -19,7 +19,7 @@ const (
 	// glance is how often a waiting runner looks for a new event, which costs one small read.
 	glance = time.Second
 	// sweep is how many glances pass between full looks, which need no event to find work.
-	sweep     = 30
+	sweep     = 15
 	mostPolls = 8
 )
 

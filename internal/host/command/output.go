@@ -84,29 +84,22 @@ type spend struct {
 func (s spend) valid() bool {
 	const largest = 1e12
 	for _, count := range []*int64{s.Input, s.CacheRead, s.CacheWrite, s.Output} {
-		if orZero(count) < 0 || orZero(count) > largest {
+		if model.Known(count) < 0 || model.Known(count) > largest {
 			return false
 		}
 	}
-	return orZero(s.USD) >= 0 && orZero(s.USD) <= largest
+	return model.Known(s.USD) >= 0 && model.Known(s.USD) <= largest
 }
 
 // addTo leaves unknown what the line does not mention.
 func (s spend) addTo(total model.Usage) model.Usage {
 	if cmp.Or(s.Input, s.CacheRead, s.CacheWrite, s.Output) != nil {
-		total.Tokens = new(orZero(total.Tokens).Plus(model.Tokens{
-			Input: orZero(s.Input), CacheRead: orZero(s.CacheRead), CacheWrite: orZero(s.CacheWrite), Output: orZero(s.Output),
+		total.Tokens = new(model.Known(total.Tokens).Plus(model.Tokens{
+			Input: model.Known(s.Input), CacheRead: model.Known(s.CacheRead), CacheWrite: model.Known(s.CacheWrite), Output: model.Known(s.Output),
 		}))
 	}
 	if s.USD != nil {
-		total.USD = new(model.AddUSD(orZero(total.USD), *s.USD))
+		total.USD = new(model.AddUSD(model.Known(total.USD), *s.USD))
 	}
 	return total
-}
-
-func orZero[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
 }
