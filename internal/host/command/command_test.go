@@ -49,7 +49,7 @@ func TestUsageLinesAddUp(t *testing.T) {
 	} {
 		result := Host{"printf noise >&2; cat; exit 1"}.Run(t.Context(), host.Launch{Brief: printed}, ignore)
 		if !reflect.DeepEqual(result.Usage, want) {
-			t.Errorf("%s: tokens %+v, usd %v", printed, result.Usage.Tokens, orZero(result.Usage.USD))
+			t.Errorf("%s: tokens %+v, usd %v", printed, result.Usage.Tokens, model.Known(result.Usage.USD))
 		}
 	}
 }
@@ -76,7 +76,7 @@ func TestUsageCanStopTheCommandMidway(t *testing.T) {
 			cancel()
 		}
 	})
-	if result.Failure == nil || result.Failure.Class != host.Stopped || orZero(result.Usage.USD) != 2 {
+	if result.Failure == nil || result.Failure.Class != host.Stopped || model.Known(result.Usage.USD) != 2 {
 		t.Errorf("%+v", result)
 	}
 }
