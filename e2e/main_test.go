@@ -5,9 +5,11 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,6 +23,8 @@ import (
 
 // TestMain puts this very binary on the PATH as yomp.
 func TestMain(m *testing.M) {
+	// Many of these tests mostly wait. The command line still overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
 	testscript.Main(m, map[string]func(){"yomp": func() { os.Exit(cli.Main(os.Args[1:])) }})
 }
 
