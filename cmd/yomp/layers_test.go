@@ -10,7 +10,7 @@ import (
 // layers run from the top down, as in docs/architecture.md.
 var layers = [][]string{
 	{"cli"},
-	{"mcp", "web", "demo"},
+	{"mcp", "web", "demo", "hook", "install"},
 	{"app"},
 	{"runner", "attached"},
 	{"workspace", "poll", "notice"},

@@ -44,6 +44,11 @@ func Main(args []string) int {
 	if err == nil {
 		return s.status
 	}
+	if cmd.Name() == "hook" {
+		// A host would take status 2 as an order to drop the prompt, or to keep going.
+		fmt.Fprintln(s.stderr, op.Escape("yomp: "+err.Error()))
+		return 0
+	}
 	if _, ours := errors.AsType[*model.Error](err); !ours {
 		// cobra gave up before it had read --format.
 		s.format = formatIn(args)
@@ -94,8 +99,8 @@ var groups = []struct {
 	{"Run an agent:", []string{"run", "demo", "status", "history"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
 	{"Work as an agent:", []string{"next", "done", "quota", "poll"}},
-	{"Set up and repair:", []string{"config", "effect"}},
-	{"Connect:", []string{"mcp", "serve"}},
+	{"Set up and repair:", []string{"setup", "config", "effect"}},
+	{"Connect:", []string{"mcp", "serve", "hook"}},
 }
 
 var nouns = map[string]string{

@@ -42,6 +42,17 @@ func (s *session) ownCommands() []command {
 			Help:    "The first line of output holds the URL and a token. Each operation is POST /api/COMMAND/PATH, with its flags as JSON and the token as a bearer.",
 			Example: "yomp serve --port 0",
 		}, s.serve),
+		own(s, op.Spec{
+			Name: "setup", Summary: "Add yomp to Claude Code and Codex: the skill, the MCP server and the hooks",
+			Help: "Afterwards /yomp OBJECTIVE in Claude Code, or $yomp OBJECTIVE in Codex, keeps that thread working on a Goal. " +
+				"It merges into your settings, starts nothing and is safe to repeat.",
+			Example: "yomp setup\nyomp setup --host claude --project\nyomp setup --uninstall",
+		}, s.setup),
+		own(s, op.Spec{
+			Name: "hook", Summary: "Answer a host's hook, whose event is on standard input",
+			Help:    "The hosts call this once setup has run. It acts only for a thread that was started with /yomp or $yomp, and always exits with status 0.",
+			Example: "yomp hook --host claude < event.json",
+		}, s.hook),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"yomp/internal/attached"
 	"yomp/internal/config"
+	"yomp/internal/install"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -44,6 +45,8 @@ func render(result op.Result) string {
 	case *kernel.OneGoal:
 		p.goal(value.Goal)
 		p.row("Note", value.Notice)
+	case *install.Report:
+		p.installation(value)
 	case *kernel.GoalList:
 		p.goals(value.Goals)
 	case *kernel.Added:

@@ -94,6 +94,11 @@ func (b *Board) identify() error {
 	return nil
 }
 
+// AsOwner is the same Goal in the owner's hands, for a transaction that acts for both them and an Agent.
+func (b *Board) AsOwner() *Board {
+	return &Board{Goal: b.Goal, tx: b.tx, by: model.Actor{GoalID: b.Goal.ID}}
+}
+
 // Now is the transaction's time.
 func (b *Board) Now() model.Time { return b.tx.Now }
 

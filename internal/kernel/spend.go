@@ -27,6 +27,18 @@ func (b *Board) RecordUsage(usage model.Usage) {
 	b.mark(b.tx.Now)
 }
 
+// AddTokens charges the caller's latest Turn, live or not, with what its thread has used since.
+func (b *Board) AddTokens(tokens model.Tokens) {
+	held := b.Turn
+	if held == nil {
+		b.Turn = turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 ORDER BY seq DESC`, b.Goal.ID, b.by.Name())
+	}
+	if b.Turn != nil {
+		b.RecordUsage(model.Usage{Tokens: new(model.Known(b.Turn.Usage.Tokens).Plus(tokens))})
+	}
+	b.Turn = held
+}
+
 // StopIfUnmetered stops a Goal whose token or dollar limit cannot hold, because
 // the caller's Turn ran and did not report what that limit counts.
 func (b *Board) StopIfUnmetered() {

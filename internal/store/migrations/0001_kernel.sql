@@ -89,3 +89,9 @@ CREATE TABLE outboxes (
 ) WITHOUT ROWID;
 -- SQLite prefers this to the primary key only if it covers the query.
 CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted');
+
+-- A host's thread that works on a Goal through hooks.
+CREATE TABLE threads (
+  thread_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, paused BIGINT NOT NULL,
+  turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, logs TEXT NOT NULL
+) WITHOUT ROWID;

@@ -15,6 +15,9 @@ type Request struct {
 	Step    int    // tool results since that prompt: 0 on the first request of a launch
 	Output  string // the last of those results
 	Resumed bool   // whether earlier prompts are in the thread
+
+	// Mentions searches the whole request, with what hooks and skills have added.
+	Mentions func(text string) bool
 }
 
 func (r *Request) addPrompt(text string) { *r = Request{Prompt: text, Resumed: r.Prompt != ""} }
@@ -32,6 +35,13 @@ type Reply struct {
 	status  int
 	resetAt time.Time
 	windows []window
+	bulk    int64
+}
+
+// WithBulk adds input tokens to an answer's cost, which can make the host compact the thread.
+func (r Reply) WithBulk(tokens int64) Reply {
+	r.bulk = tokens
+	return r
 }
 
 // window is the state of one of a subscription's limits.

@@ -75,6 +75,7 @@ func (s *Server) handler(d dialect) http.HandlerFunc {
 			d.refuse(w, Fail(http.StatusBadRequest))
 			return
 		}
+		request.Mentions = func(text string) bool { return strings.Contains(string(body), text) }
 		id := s.count()
 		switch reply := s.script(request); {
 		case reply.kind == hang:
@@ -92,7 +93,7 @@ func (s *Server) handler(d dialect) http.HandlerFunc {
 			for i, window := range reply.windows {
 				d.report(w.Header(), i, window)
 			}
-			d.answer(w, id, reply, s.charge(id))
+			d.answer(w, id, reply, s.charge(id, reply.bulk))
 		}
 	}
 }
@@ -106,9 +107,9 @@ func (s *Server) count() int {
 
 // charge makes neighbouring answers differ, so that a total cannot be right by
 // counting one twice, and keeps them too small to cause compaction.
-func (s *Server) charge(id int) model.Tokens {
+func (s *Server) charge(id int, bulk int64) model.Tokens {
 	n := int64(id % 100)
-	tokens := model.Tokens{Input: 1000 + n, CacheRead: 200 + n, CacheWrite: 50 + n, Output: 10 + n}
+	tokens := model.Tokens{Input: 1000 + n + bulk, CacheRead: 200 + n, CacheWrite: 50 + n, Output: 10 + n}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.served = s.served.Plus(tokens)

@@ -1,0 +1,99 @@
+// Package hook keeps one thread of Claude Code or Codex working on a Goal, from
+// inside that host. Both hosts send the same events and read the same replies.
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"yomp/internal/app"
+	"yomp/internal/op"
+	"yomp/internal/store"
+)
+
+// Event is what a host tells a hook.
+type Event struct {
+	Name       string `json:"hook_event_name"`
+	Thread     string `json:"session_id"`
+	Transcript string `json:"transcript_path"`
+	Prompt     string `json:"prompt"`
+	Subagent   string `json:"agent_id"`
+}
+
+// Reply is a hook's answer. The zero Reply lets the host carry on as if there were no hook.
+type Reply struct {
+	Decision string   `json:"decision,omitempty"` // "block" keeps a thread from stopping
+	Reason   string   `json:"reason,omitempty"`   // and this is its next prompt
+	Message  string   `json:"systemMessage,omitempty"`
+	Context  Addition `json:"hookSpecificOutput,omitzero"`
+}
+
+// Addition is text for the model's next request.
+type Addition struct {
+	Event string `json:"hookEventName"`
+	Text  string `json:"additionalContext"`
+}
+
+// call is one event of one thread.
+type call struct {
+	op.Env
+	Event
+	ctx         context.Context
+	host, agent string
+}
+
+// Answer handles an event. It changes nothing for a thread that did not ask for yomp.
+func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, error) {
+	if event.Thread == "" || event.Subagent != "" {
+		return Reply{}, nil
+	}
+	if host == "" && strings.HasPrefix(filepath.Base(event.Transcript), "rollout-") {
+		host = "codex"
+	}
+	host = cmp.Or(host, "claude")
+	c := call{Env: env, Event: event, ctx: ctx, host: host, agent: app.ThreadAgent(host, event.Thread)}
+	if words, asked := invocation(event.Prompt); asked && event.Name == "UserPromptSubmit" {
+		return c.start(words), nil
+	}
+
+	var t *thread
+	if err := env.DB.Read(ctx, func(tx *store.Tx) error { t = c.thread(tx); return nil }); err != nil || t == nil {
+		return Reply{}, err
+	}
+	switch {
+	case event.Name == "SessionStart":
+		return c.restore(t)
+	case t.Paused:
+		return Reply{}, nil
+	case event.Name == "Stop":
+		return c.stop()
+	case event.Name == "SessionEnd":
+		return Reply{}, c.update(nil)
+	// Claude Code reports the end of a background task as a prompt.
+	case event.Name == "UserPromptSubmit" && !strings.HasPrefix(event.Prompt, "<task-notification>"):
+		return c.pause()
+	}
+	return Reply{}, nil
+}
+
+// command is what the person types to start or resume.
+func (c call) command() string {
+	if c.host == "codex" {
+		return "$yomp"
+	}
+	return "/yomp"
+}
+
+// tell is a message for the person.
+func tell(format string, args ...any) Reply {
+	return Reply{Message: op.Escape("yomp: " + fmt.Sprintf(format, args...))}
+}
+
+// inform adds text for the model to a reply.
+func (c call) inform(reply Reply, text string) Reply {
+	reply.Context = Addition{c.Name, text}
+	return reply
+}

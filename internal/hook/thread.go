@@ -1,0 +1,88 @@
+package hook
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/store"
+	"yomp/internal/usage"
+)
+
+// thread binds a host's thread to a Goal.
+type thread struct {
+	ID        string                    `db:"thread_id"`
+	GoalID    string                    `db:"goal_id"`
+	Paused    bool                      `db:"paused"`
+	TurnID    string                    `db:"turn_id"`   // the Turn that was open when it last stopped
+	Reminders int64                     `db:"reminders"` // how often it has been sent back to that Turn
+	Logs      map[string]usage.Bookmark `db:"logs"`
+}
+
+var threads = store.Table[thread]{Name: "threads"}
+
+// thread is nil unless the caller is bound.
+func (c call) thread(tx *store.Tx) *thread {
+	tx.Lock("thread " + c.Thread)
+	return threads.First(tx, `WHERE thread_id = $1`, c.Thread)
+}
+
+func (c call) actor(goalID string) model.Actor { return model.Actor{GoalID: goalID, AgentID: c.agent} }
+
+// update charges a bound thread's new tokens and makes a change, if one is given, in one transaction.
+func (c call) update(change func(*kernel.Board, *thread)) error {
+	return c.DB.Write(c.ctx, func(tx *store.Tx) error {
+		t := c.thread(tx)
+		b, err := c.meter(tx, t)
+		if err != nil {
+			return err
+		}
+		if change != nil {
+			change(b, t)
+		}
+		threads.Update(tx, t)
+		return nil
+	})
+}
+
+// meter opens a thread's Goal, and charges it with what the thread has used on it.
+func (c call) meter(tx *store.Tx, t *thread) (*kernel.Board, error) {
+	b, err := kernel.Attend(tx, c.actor(t.GoalID))
+	if err != nil {
+		return nil, err
+	}
+	if used := c.readLogs(t); used.Total() > 0 && !t.Paused {
+		b.AddTokens(used)
+	}
+	return b, nil
+}
+
+// readLogs moves a thread's bookmarks to the ends of its logs.
+func (c call) readLogs(t *thread) (used model.Tokens) {
+	if c.Transcript == "" {
+		return used
+	}
+	if t.Logs == nil {
+		t.Logs = map[string]usage.Bookmark{}
+	}
+	read := func(path string, parser usage.Parser) {
+		mark := t.Logs[filepath.Base(path)]
+		used = used.Plus(mark.Advance(path, parser))
+		t.Logs[filepath.Base(path)] = mark
+	}
+	if c.host == "codex" {
+		read(c.Transcript, &usage.Rollout{})
+		return used
+	}
+	read(c.Transcript, &usage.Transcript{})
+	// Subagents and compactions have logs of their own.
+	_ = filepath.WalkDir(filepath.Join(strings.TrimSuffix(c.Transcript, ".jsonl"), "subagents"), func(path string, _ fs.DirEntry, _ error) error {
+		if strings.HasSuffix(path, ".jsonl") || strings.HasSuffix(path, ".jsonl.record") {
+			read(path, &usage.Transcript{})
+		}
+		return nil
+	})
+	return used
+}

@@ -1,0 +1,121 @@
+package install
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tailscale/hujson"
+)
+
+// events are those that `yomp hook` answers, with the seconds that each may take. A brief can wait for a check.
+var events = []struct {
+	name, codexName string
+	timeout         int
+}{{"SessionStart", "session_start", 30}, {"UserPromptSubmit", "user_prompt_submit", 600}, {"Stop", "stop", 600}, {"SessionEnd", "session_end", 3}}
+
+// hooks are yomp's entries in a hooks file, whose shape both hosts share.
+type hooks struct{ program, host string }
+
+type handler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"`
+	Status  string `json:"statusMessage"` // shown while it runs, and the mark of yomp's own
+}
+
+func (h hooks) handler(timeout int) handler {
+	return handler{"command", quote(h.program) + " hook --host " + h.host, timeout, "yomp"}
+}
+
+// quote spells a path for the shell in which a host runs its hooks.
+func quote(path string) string {
+	path = filepath.ToSlash(path)
+	switch {
+	case !strings.ContainsFunc(path, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/:._-", r)
+	}):
+		return path
+	case runtime.GOOS == "windows":
+		return `"` + path + `"`
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// entry is yomp's handler among an event's groups.
+type entry struct {
+	handler
+	group, index int
+	siblings     *hujson.Array
+}
+
+func findEntry(groups *hujson.Array) (entry, bool) {
+	for i, value := range groups.Elements {
+		group, ok := value.Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		siblings, ok := child[*hujson.Array](group, "hooks")
+		for j := 0; ok && j < len(siblings.Elements); j++ {
+			e := entry{group: i, index: j, siblings: siblings}
+			if decode(siblings.Elements[j].Value, &e.handler) && e.Status == "yomp" && strings.Contains(e.Command, " hook --host ") {
+				return e, true
+			}
+		}
+	}
+	return entry{}, false
+}
+
+// add puts new entries last and changes old ones in place, since Codex trusts a hook by its position.
+func (h hooks) add(text string) (string, error) {
+	return editJSON(text, func(d document) error {
+		all, err := ensure(d, d.root, 1, "hooks", &hujson.Object{})
+		if err != nil {
+			return err
+		}
+		for _, event := range events {
+			groups, err := ensure(d, all, 2, event.name, &hujson.Array{})
+			if err != nil {
+				return err
+			}
+			want := h.handler(event.timeout)
+			if old, found := findEntry(groups); !found {
+				d.push(groups, 3, d.encode(map[string][]handler{"hooks": {want}}, 3))
+			} else if old.handler != want {
+				old.siblings.Elements[old.index].Value = d.encode(want, 5)
+			}
+		}
+		return nil
+	})
+}
+
+func (hooks) remove(text string) (string, error) {
+	return editJSON(text, func(d document) error {
+		all, ok := child[*hujson.Object](d.root, "hooks")
+		if !ok {
+			return nil
+		}
+		for _, event := range slices.Backward(events) {
+			groups, ok := child[*hujson.Array](all, event.name)
+			if !ok {
+				continue
+			}
+			old, found := findEntry(groups)
+			if !found {
+				continue
+			}
+			if dropElement(old.siblings, old.index); len(old.siblings.Elements) == 0 {
+				dropElement(groups, old.group)
+			}
+			if len(groups.Elements) == 0 {
+				dropKey(all, event.name)
+			}
+			if len(all.Members) == 0 {
+				dropKey(d.root, "hooks")
+			}
+		}
+		return nil
+	})
+}
