@@ -14,11 +14,15 @@ import (
 )
 
 // prompt starts a thread of the real host, as a person would, and waits until it rests.
-func (h *hosted) prompt(text string) {
-	h.t.Helper()
-	line := "exec claude --print --autocompact 100000"
+func (h *hosted) prompt(text string) { h.send(text, "", "") }
+
+// promptAgain does the same in the latest thread.
+func (h *hosted) promptAgain(text string) { h.send(text, "--continue", "resume --last") }
+
+func (h *hosted) send(text, claudeArgs, codexArgs string) {
+	line := "exec claude --print --autocompact 100000 " + claudeArgs
 	if h.host == "codex" {
-		line = "exec codex exec --sandbox workspace-write -c model_auto_compact_token_limit=50000 -c features.mcp_connection_sharing=false -"
+		line = "exec codex exec --sandbox workspace-write -c model_auto_compact_token_limit=50000 -c features.mcp_connection_sharing=false " + codexArgs + " -"
 	}
 	cmd := h.command("sh", "-c", line)
 	cmd.Stdin, cmd.WaitDelay = strings.NewReader(text), time.Second
@@ -127,5 +131,51 @@ func TestOnePromptWorksThroughAGoalByHooks(t *testing.T) {
 		if h.prompt("And now?"); len(requests) != len(script)+2 {
 			t.Errorf("without yomp the host made %d requests", len(requests)-len(script)-1)
 		}
+	})
+}
+
+func TestSetupLeavesAManagedRunAlone(t *testing.T) {
+	withEachHost(t, wrongAnswer, func(_ *testing.T, h *hosted) {
+		if h.yomp("setup", "--host", h.host); h.host == "codex" {
+			h.trustHooks()
+		}
+		r := h.run([]steps{{scripted.Shell("echo 42 > answer"), scripted.Tool("done", map[string]string{"note": "Six sevens."})}}, findTheAnswer...)
+		h.expect(r, "goal.status=done", "spent.turns=1")
+		h.expect(h.yomp("history"), "turns.0.report.note=Six sevens.")
+	})
+}
+
+func TestProjectHooksPauseForThePersonAndResume(t *testing.T) {
+	withEachHost(t, wrongAnswer, func(t *testing.T, h *hosted) {
+		invoke := "/yomp"
+		if h.yomp("setup", "--project", "--host", h.host); h.host == "codex" {
+			invoke = "$yomp"
+			h.sh(`printf '\n[projects."%s"]\ntrust_level = "trusted"\n' "$PWD" >> ~/.codex/config.toml`)
+			h.trustHooks()
+			h.expect(h.yomp("setup", "--project", "--host", h.host), "notes.len=1")
+		}
+		h.yomp("goal", "create", "Find the answer", "--check", "sh check.sh")
+		rest := scripted.Say("That is all.")
+		script := steps{scripted.Tool("gate_open", map[string]string{"question": "Is it 42?"}), rest, rest, scripted.Tool("done", nil), rest}
+		var requests []scripted.Request
+		h.improvise = func(request scripted.Request) scripted.Reply {
+			requests = append(requests, request)
+			return script[min(len(requests), len(script))-1]
+		}
+		h.prompt(invoke)
+		turn := h.yomp("history").get("turns.0.turn_id")
+		h.yomp("gate", "approve", h.yomp("status").get("gates.0.gate_id"))
+		spent := h.server.Served().Total()
+
+		h.promptAgain("What time is it?")
+		if len(requests) != 3 || !requests[2].Mentions("What time is it?") || !requests[2].Mentions("You hold yomp Turn "+turn) {
+			t.Fatalf("the person's prompt was not answered once, with the Turn put back: %+v", requests)
+		}
+		aside := h.server.Served().Total() - spent
+
+		h.write("answer", "42\n")
+		h.promptAgain(invoke)
+		h.expect(h.yomp("status"), "goal.status=done", "spent.turns=1", "spent.tokens="+strconv.FormatInt(h.server.Served().Total()-aside, 10))
+		h.expect(h.yomp("history"), "turns.0.turn_id="+turn, "turns.0.proof=checked")
 	})
 }

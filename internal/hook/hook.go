@@ -5,6 +5,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -21,20 +22,24 @@ type Event struct {
 	Transcript string `json:"transcript_path"`
 	Prompt     string `json:"prompt"`
 	Subagent   string `json:"agent_id"`
+
+	Tool      string                     `json:"tool_name"`
+	Arguments map[string]json.RawMessage `json:"tool_input"`
 }
 
 // Reply is a hook's answer. The zero Reply lets the host carry on as if there were no hook.
 type Reply struct {
-	Decision string   `json:"decision,omitempty"` // "block" keeps a thread from stopping
-	Reason   string   `json:"reason,omitempty"`   // and this is its next prompt
-	Message  string   `json:"systemMessage,omitempty"`
-	Context  Addition `json:"hookSpecificOutput,omitzero"`
+	Decision string    `json:"decision,omitempty"` // "block" keeps a thread from stopping
+	Reason   string    `json:"reason,omitempty"`   // and this is its next prompt
+	Message  string    `json:"systemMessage,omitempty"`
+	Context  *Addition `json:"hookSpecificOutput,omitempty"`
 }
 
-// Addition is text for the model's next request.
+// Addition is text for the model's next request, or new arguments for its tool call.
 type Addition struct {
-	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
+	Event     string                     `json:"hookEventName"`
+	Text      string                     `json:"additionalContext,omitempty"`
+	Arguments map[string]json.RawMessage `json:"updatedInput,omitempty"`
 }
 
 // call is one event of one thread.
@@ -66,6 +71,8 @@ func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, e
 	switch {
 	case event.Name == "SessionStart":
 		return c.restore(t)
+	case event.Name == "PreToolUse":
+		return c.sign(), nil
 	case t.Paused:
 		return Reply{}, nil
 	case event.Name == "Stop":
@@ -77,6 +84,16 @@ func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, e
 		return c.pause()
 	}
 	return Reply{}, nil
+}
+
+// sign names the thread's Agent in a call of yomp's tools. Claude Code tells an MCP
+// server its thread only at launch, which is the wrong one after --continue.
+func (c call) sign() Reply {
+	if !strings.HasPrefix(c.Tool, "mcp__yomp__") || c.Arguments == nil || c.Arguments["agent_id"] != nil || c.Arguments["turn_id"] != nil {
+		return Reply{}
+	}
+	c.Arguments["agent_id"], _ = json.Marshal(c.agent)
+	return Reply{Context: &Addition{Event: c.Name, Arguments: c.Arguments}}
 }
 
 // command is what the person types to start or resume.
@@ -94,6 +111,6 @@ func tell(format string, args ...any) Reply {
 
 // inform adds text for the model to a reply.
 func (c call) inform(reply Reply, text string) Reply {
-	reply.Context = Addition{c.Name, text}
+	reply.Context = &Addition{Event: c.Name, Text: text}
 	return reply
 }

@@ -10,14 +10,32 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// events are those that `yomp hook` answers, with the seconds that each may take. A brief can wait for a check.
-var events = []struct {
-	name, codexName string
-	timeout         int
-}{{"SessionStart", "session_start", 30}, {"UserPromptSubmit", "user_prompt_submit", 600}, {"Stop", "stop", 600}, {"SessionEnd", "session_end", 3}}
+// event is one that `yomp hook` answers.
+type event struct {
+	name, codexName string // Codex does not need one that has no name there
+	matcher         string
+	timeout         int // in seconds; a brief can wait for a check
+}
+
+var events = []event{
+	{"SessionStart", "session_start", "", 30},
+	{"UserPromptSubmit", "user_prompt_submit", "", 600},
+	{"PreToolUse", "", "mcp__yomp__.*", 30},
+	{"Stop", "stop", "", 600},
+	{"SessionEnd", "session_end", "", 3},
+}
 
 // hooks are yomp's entries in a hooks file, whose shape both hosts share.
 type hooks struct{ program, host string }
+
+func (h hooks) events() []event {
+	return slices.DeleteFunc(slices.Clone(events), func(e event) bool { return h.host == "codex" && e.codexName == "" })
+}
+
+type group struct {
+	Matcher string    `json:"matcher,omitempty"`
+	Hooks   []handler `json:"hooks"`
+}
 
 type handler struct {
 	Type    string `json:"type"`
@@ -53,11 +71,11 @@ type entry struct {
 
 func findEntry(groups *hujson.Array) (entry, bool) {
 	for i, value := range groups.Elements {
-		group, ok := value.Value.(*hujson.Object)
+		object, ok := value.Value.(*hujson.Object)
 		if !ok {
 			continue
 		}
-		siblings, ok := child[*hujson.Array](group, "hooks")
+		siblings, ok := child[*hujson.Array](object, "hooks")
 		for j := 0; ok && j < len(siblings.Elements); j++ {
 			e := entry{group: i, index: j, siblings: siblings}
 			if decode(siblings.Elements[j].Value, &e.handler) && e.Status == "yomp" && strings.Contains(e.Command, " hook --host ") {
@@ -75,14 +93,14 @@ func (h hooks) add(text string) (string, error) {
 		if err != nil {
 			return err
 		}
-		for _, event := range events {
+		for _, event := range h.events() {
 			groups, err := ensure(d, all, 2, event.name, &hujson.Array{})
 			if err != nil {
 				return err
 			}
 			want := h.handler(event.timeout)
 			if old, found := findEntry(groups); !found {
-				d.push(groups, 3, d.encode(map[string][]handler{"hooks": {want}}, 3))
+				d.push(groups, 3, d.encode(group{event.matcher, []handler{want}}, 3))
 			} else if old.handler != want {
 				old.siblings.Elements[old.index].Value = d.encode(want, 5)
 			}

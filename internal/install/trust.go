@@ -21,7 +21,7 @@ func missingTrust(configPath, project, hooksPath string, ours hooks) (notes []st
 	var untrusted []string
 	_, _ = editJSON(readText(hooksPath), func(d document) error {
 		all, ok := child[*hujson.Object](d.root, "hooks")
-		for _, event := range events {
+		for _, event := range ours.events() {
 			trusted := false
 			if ok {
 				groups, _ := child[*hujson.Array](all, event.name)
