@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"brief", "verify"},
 	{"config"},
 	{"kernel"},
-	{"rule", "op", "effect", "host/codex", "host/claude", "host/command"},
+	{"rule", "op", "effect", "host/codex", "host/claude", "host/pi", "host/acp", "host/command"},
 	{"host", "guard", "project", "awake"},
 	{"store", "git", "usage"},
 	{"confine"},

@@ -20,15 +20,17 @@ import (
 	"time"
 
 	"yomp/internal/host"
+	"yomp/internal/host/acp"
 	"yomp/internal/host/claude"
 	"yomp/internal/host/codex"
+	"yomp/internal/host/pi"
 	"yomp/internal/model"
 	"yomp/internal/proc"
 	"yomp/internal/testkit"
 	"yomp/internal/testkit/scripted"
 )
 
-var hosts = map[string]host.Host{"codex": codex.Host{}, "claude": claude.Host{}}
+var hosts = map[string]host.Host{"codex": codex.Host{}, "claude": claude.Host{}, "pi": pi.Host{}, "gemini": acp.Host{Line: "gemini --acp"}}
 
 // TestMain lets the test binary stand in for yomp's MCP server.
 func TestMain(m *testing.M) {
@@ -72,9 +74,12 @@ type rig struct {
 	events  []host.Event
 }
 
-func eachHost(t *testing.T, test func(*rig)) {
+// eachHost is for the hosts that have a sandbox, a subscription and subagents.
+func eachHost(t *testing.T, test func(*rig)) { onHosts(t, test, "codex", "claude") }
+
+func onHosts(t *testing.T, test func(*rig), names ...string) {
 	t.Parallel()
-	for name := range hosts {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(newRig(t, name))
@@ -153,13 +158,16 @@ func (r *rig) runUntil(stop func(host.Event) bool, replies ...scripted.Reply) ho
 			cancel()
 		}
 	})
+	if r.name == "gemini" && result.Failure != nil && result.Usage.Tokens == nil && ctx.Err() != context.DeadlineExceeded {
+		return result // it counts only a prompt that it finishes
+	}
 	if ctx.Err() == context.DeadlineExceeded || result.Usage.Tokens == nil {
 		r.Fatalf("timed out or no usage: %+v, %+v\n%s", result, result.Failure, &log)
 	}
 	if served := r.server.Served(); before.Plus(*result.Usage.Tokens) != served {
 		r.Errorf("usage %+v, but the server went from %+v to %+v", *result.Usage.Tokens, before, served)
 	}
-	if usd := result.Usage.USD; (usd != nil) != (r.name == "claude") || usd != nil && (*usd > 0) != (result.Usage.Tokens.Total() > 0) {
+	if usd := result.Usage.USD; (usd != nil) != (r.name == "claude" || r.name == "pi") || usd != nil && (*usd > 0) != (result.Usage.Tokens.Total() > 0) {
 		r.Errorf("dollars: %v for %+v", usd, *result.Usage.Tokens)
 	}
 	return result
@@ -263,7 +271,11 @@ func (r *rig) edit(path string) scripted.Reply {
 	if r.name == "codex" {
 		return scripted.Shell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + path + "\n+text\n*** End Patch\nEND")
 	}
-	return scripted.Builtin("Write", map[string]string{"file_path": filepath.Join(r.launch.Dir, path), "content": "text"})
+	if r.name == "pi" {
+		return scripted.Builtin("write", map[string]string{"path": path, "content": "text"})
+	}
+	tool := map[string]string{"claude": "Write", "gemini": "write_file"}[r.name]
+	return scripted.Builtin(tool, map[string]string{"file_path": filepath.Join(r.launch.Dir, path), "content": "text"})
 }
 
 // What git sees during a command is what would be saved if the machine stopped then.

@@ -31,14 +31,24 @@ type Program struct {
 // Version finds the program on the PATH of env and names it for Info.Program.
 func (p Program) Version(ctx context.Context, env []string) (string, error) {
 	if _, err := proc.LookPath(p.Command, env); err != nil {
-		return "", model.Errorf(model.Unavailable, "%s is not installed: there is no %s on the PATH.", p.Name, p.Command).
-			Then("Install it with `npm install -g %s`, or choose another host with --host.", p.Package)
+		return "", p.Missing()
 	}
 	out, err := Ask(ctx, env, p.Command, "--version")
 	if err != nil {
 		return "", p.Broken(err)
 	}
-	return strings.TrimSpace(p.Name + " " + versionNumber.FindString(out)), nil
+	return p.Named(out), nil
+}
+
+// Named is the program's name with the version that it printed.
+func (p Program) Named(printed string) string {
+	return strings.TrimSpace(p.Name + " " + versionNumber.FindString(printed))
+}
+
+// Missing is the error for a program that is not on the PATH.
+func (p Program) Missing() error {
+	return model.Errorf(model.Unavailable, "%s is not installed: there is no %s on the PATH.", p.Name, p.Command).
+		Then("Install it with `npm install -g %s`, or choose another host with --host.", p.Package)
 }
 
 // Broken is the error for a program that is there but does not answer as it should.

@@ -3,8 +3,8 @@ package model
 // Config says how work is run. Every field is optional, so that layers can be
 // laid over each other: default, machine, Goal, flag.
 type Config struct {
-	Host           []string  `json:"host,omitzero" enum:"codex,claude,command" help:"codex, claude or command; several take the workers in turn (default: the first that is ready)"`
-	AgentCommand   *string   `json:"agent_cmd,omitzero" help:"shell command to run as the agent, with the brief on standard input"`
+	Host           []string  `json:"host,omitzero" enum:"codex,claude,pi,acp,command" help:"codex, claude, pi, acp or command; several take the workers in turn (default: the first that is ready)"`
+	AgentCommand   *string   `json:"agent_cmd,omitzero" help:"shell command to run as the agent, with the brief on standard input; for acp, the one that starts it"`
 	Model          *string   `json:"model,omitzero" help:"model for the host to use (default: the host's own choice)"`
 	Workers        *int64    `json:"workers,omitzero" help:"Todos to work on at once (default 1)"`
 	Setup          *string   `json:"setup,omitzero" help:"shell command that prepares a worktree; \"\" for none (default: from the lockfile)"`

@@ -7,9 +7,11 @@ import (
 
 	"yomp/internal/config"
 	"yomp/internal/host"
+	"yomp/internal/host/acp"
 	"yomp/internal/host/claude"
 	"yomp/internal/host/codex"
 	"yomp/internal/host/command"
+	"yomp/internal/host/pi"
 	"yomp/internal/model"
 	"yomp/internal/proc"
 	"yomp/internal/verify"
@@ -23,6 +25,10 @@ func (r *runner) hostNamed(name string) host.Host {
 		return codex.Host{}
 	case name == "claude":
 		return claude.Host{}
+	case name == "pi":
+		return pi.Host{}
+	case name == "acp":
+		return acp.Host{Line: model.Known(r.settings.AgentCommand), Writable: r.bounds.Writable, Protected: r.bounds.Protected}
 	}
 	return command.Host{Line: model.Known(r.settings.AgentCommand)}
 }
@@ -37,7 +43,7 @@ type probed struct {
 func (r *runner) probeHosts(ctx context.Context) (ready []probed, err error) {
 	names, choosing := r.settings.Host, len(r.settings.Host) == 0
 	if choosing {
-		for _, name := range []string{"codex", "claude"} {
+		for _, name := range []string{"codex", "claude", "pi"} {
 			if _, err := proc.LookPath(name, nil); err == nil {
 				names = append(names, name)
 			}
@@ -53,17 +59,21 @@ func (r *runner) probeHosts(ctx context.Context) (ready []probed, err error) {
 		ready = append(ready, probed{name, info})
 	}
 	if len(names) == 0 {
-		unmet.Add(model.Errorf(model.Unavailable, "No coding agent was found: neither codex nor claude is on the PATH.").
+		unmet.Add(model.Errorf(model.Unavailable, "No coding agent was found: none of codex, claude and pi is on the PATH.").
 			Then("Install Codex (npm install -g @openai/codex) or Claude Code (npm install -g @anthropic-ai/claude-code), or give your own agent with --agent-cmd."))
 	}
 	return ready, unmet.Err()
 }
 
-// measurable refuses a limit that a host cannot measure, rather than ignore it.
+// measurable refuses a limit or a setting that a host cannot honour, rather than ignore it.
 func measurable(h probed, limits model.Limits, settings config.Resolved) (unmet model.Unmet) {
 	if !h.Priced && (limits.MaxUSD != nil || limits.DailyUSD != nil) {
 		unmet.Add(model.Errorf(model.Invalid, "%s reports no dollars, so a dollar limit could not hold.", h.Program).
 			Then("Limit tokens instead, with --max-tokens or --daily-tokens; --no-limit lifts a limit that the Goal has."))
+	}
+	if h.name == "acp" && model.Known(settings.Model) != "" {
+		unmet.Add(model.Errorf(model.Invalid, "The acp host cannot choose a model.").
+			Then(`Name it in the line given to --agent-cmd, and give --model "".`))
 	}
 	if !h.Windows && *settings.Reserve > 0 {
 		unmet.Add(model.Errorf(model.Invalid, "%s reports no subscription window on this billing route, so a reserve could not hold.", h.Program).
@@ -71,6 +81,9 @@ func measurable(h probed, limits model.Limits, settings config.Resolved) (unmet 
 	}
 	return unmet
 }
+
+// mayNotReport is true of a host where only a Turn shows whether it measures what a limit counts.
+func mayNotReport(name string) bool { return name == "command" || name == "acp" || name == "pi" }
 
 // environ is a host's environment. An agent can always call yomp by name.
 func (r *runner) environ() []string {

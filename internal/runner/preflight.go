@@ -20,6 +20,8 @@ import (
 func (r *runner) preflight(ctx context.Context, by model.Actor, head git.Commit, terms kernel.Terms) (p plan, err error) {
 	goal := terms.Goal
 	var unmet model.Unmet
+	r.bounds = verify.NewBounds(r.repo.Root, r.StoreDir, r.settings.AllowWrite)
+	r.bounds.Protected = append(r.bounds.Protected, r.StateDir)
 	if p.hosts, err = r.probeHosts(ctx); err != nil {
 		unmet.Add(err)
 		p.hosts = nil
@@ -51,8 +53,6 @@ func (r *runner) preflight(ctx context.Context, by model.Actor, head git.Commit,
 	if err := cmp.Or(reader.Close(), r.fromRoot(files, goal.Check)); err != nil {
 		return p, err
 	}
-	r.bounds = verify.NewBounds(r.repo.Root, r.StoreDir, r.settings.AllowWrite)
-	r.bounds.Protected = append(r.bounds.Protected, r.StateDir)
 	p.check, err = r.workers[0].tryCheck(ctx, p.tip, cmp.Or(goal.Check, p.inferred), goal.CheckTimeout)
 	return p, err
 }

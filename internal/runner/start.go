@@ -90,8 +90,11 @@ func admissible(by model.Actor, in *Input) error {
 	}
 	if in.AgentCommand != nil && in.Host == nil {
 		in.Host = []string{"command"}
-	} else if in.AgentCommand != nil && !slices.Contains(in.Host, "command") {
-		unmet.Add(model.Errorf(model.Invalid, "--agent-cmd is for the command host, not for %s.", in.Host[0]).Then("Leave out --host or --agent-cmd."))
+	} else if in.AgentCommand != nil && !slices.Contains(in.Host, "command") && !slices.Contains(in.Host, "acp") {
+		unmet.Add(model.Errorf(model.Invalid, "--agent-cmd is for the command and acp hosts, not for %s.", in.Host[0]).Then("Leave out --host or --agent-cmd."))
+	}
+	if slices.Contains(in.Host, "command") && slices.Contains(in.Host, "acp") {
+		unmet.Add(model.Errorf(model.Invalid, "The command and acp hosts cannot share one --agent-cmd.").Then("Start a runner for each."))
 	}
 	if !by.IsOwner() && (in.AllowWrite != nil || in.Notify != nil || in.Reserve != nil) {
 		unmet.Add(model.Errorf(model.OwnerOnly, "Only the owner may give --allow-write, --notify or --reserve.").Then("Leave them out."))

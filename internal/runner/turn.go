@@ -68,7 +68,7 @@ func (t *turn) run(ctx context.Context) error {
 	var todo *model.Todo
 	err = cmp.Or(err, t.write(t.actor(), func(b *kernel.Board) error {
 		b.GiveUp(reason)
-		if t.hostName == "command" {
+		if mayNotReport(t.hostName) {
 			b.StopIfUnmetered()
 		}
 		ended, todo = b.Turn, b.Todo(t.TodoID)

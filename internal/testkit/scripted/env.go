@@ -39,10 +39,23 @@ request_max_retries = 0
 stream_max_retries = 0
 `
 
-var hosts = []string{"codex", "claude"}
+// PiPrice is what any token costs on Pi, in dollars.
+const PiPrice = 2e-6
 
-// Env is a whole environment in which the pinned "codex", "claude" or "codex,claude"
-// asks this server. It holds nothing of the user's: no login, no variable, no other host.
+const (
+	piModels = `{"providers":{"scripted":{"baseUrl":%s,"api":"anthropic-messages","apiKey":"dummy",
+		"models":[{"id":"model","cost":{"input":2,"output":2,"cacheRead":2,"cacheWrite":2}}]}}}`
+	piSettings = `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false,"retry":{"enabled":false,"provider":{"maxRetries":0}}}`
+
+	geminiSettings = `{"security":{"auth":{"selectedType":"gemini-api-key"}},"model":{"name":"gemini-2.5-flash"},
+		"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false,"maxAttempts":1},
+		"privacy":{"usageStatisticsEnabled":false},"telemetry":{"enabled":false},"tools":{"useRipgrep":false}}`
+)
+
+var hosts = []string{"codex", "claude", "gemini", "pi"}
+
+// Env is a whole environment in which the pinned hosts that are named, as in "codex,pi",
+// ask this server. It holds nothing of the user's: no login, no variable, no other host.
 // Each call makes a new HOME, so launches that share a thread must share one Env.
 // The PATH has the usual tools, and any further programs that are named.
 func (s *Server) Env(t testing.TB, names string, programs ...string) []string {
@@ -84,10 +97,23 @@ func pinned(t testing.TB, host string) string {
 }
 
 func (s *Server) configure(t testing.TB, host, home string) (env []string) {
-	if host == "codex" {
-		config := filepath.Join(folder(t, home, ".codex"), "config.toml")
-		must(t, os.WriteFile(config, fmt.Appendf(nil, codexConfig, s.url), 0o600))
+	write := func(name string, content []byte) {
+		path := filepath.Join(home, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, content, 0o600))
+	}
+	switch host {
+	case "codex":
+		write(".codex/config.toml", fmt.Appendf(nil, codexConfig, s.url))
 		return []string{"SCRIPTED_KEY=dummy"}
+	case "pi":
+		write(".pi/agent/models.json", fill(piModels, s.url+"/pi"))
+		write(".pi/agent/settings.json", []byte(piSettings))
+		return []string{"PI_OFFLINE=1", "PI_TELEMETRY=0"}
+	case "gemini":
+		write(".gemini/settings.json", []byte(geminiSettings))
+		// It would start itself a second time, only to have a larger heap.
+		return []string{"GOOGLE_GEMINI_BASE_URL=" + s.url, "GEMINI_API_KEY=dummy", "GEMINI_CLI_NO_RELAUNCH=true"}
 	}
 	return []string{
 		"ANTHROPIC_BASE_URL=" + s.url,

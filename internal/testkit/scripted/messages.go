@@ -9,8 +9,9 @@ import (
 	"yomp/internal/model"
 )
 
-// messages is Anthropic's Messages API, as far as Claude Code needs it.
-type messages struct{}
+// messages is Anthropic's Messages API, as far as Claude Code and Pi need it.
+// They name their shell tool and yomp's tools differently.
+type messages struct{ shell, toolPrefix string }
 
 func (messages) parse(body []byte) (Request, error) {
 	var wire struct {
@@ -34,15 +35,15 @@ func (messages) parse(body []byte) (Request, error) {
 	return request, err
 }
 
-func (messages) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
+func (m messages) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
 	start, delta, stop := fill(`{"type":"text","text":""}`), fill(`{"type":"text_delta","text":%s}`, reply.text), "end_turn"
 	if reply.kind != say {
 		name, args := reply.text, reply.args
 		switch reply.kind {
 		case shell:
-			name, args = "Bash", fill(`{"command":%s}`, reply.text)
+			name, args = m.shell, fill(`{"command":%s}`, reply.text)
 		case tool:
-			name = "mcp__yomp__" + name
+			name = m.toolPrefix + name
 		}
 		start = fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, fmt.Sprint("toolu_", id), name)
 		delta, stop = fill(`{"type":"input_json_delta","partial_json":%s}`, string(args)), "tool_use"

@@ -1,5 +1,5 @@
 // Package scripted is a model server on loopback that follows a script, so that
-// tests can run the real Codex and Claude Code with no account.
+// tests can run the real hosts with no account.
 package scripted
 
 import (

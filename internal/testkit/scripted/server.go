@@ -38,7 +38,9 @@ func Start(t testing.TB, script func(Request) Reply) *Server {
 	s := &Server{t: t, script: script}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
-	mux.Handle("POST /v1/messages", s.handler(messages{}))
+	mux.Handle("POST /v1/messages", s.handler(messages{"Bash", "mcp__yomp__"}))
+	mux.Handle("POST /pi/v1/messages", s.handler(messages{shell: "bash"}))
+	mux.Handle("POST /v1beta/models/{call}", s.handler(generate{}))
 	// With a ChatGPT login, Codex first asks where its account is served.
 	mux.HandleFunc("GET /api/codex/accounts/check", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(fill(`{"accounts":[{"id":"dummy","workspace_backend_origin":%s,"account_routing_override":"NO_CONSTRAINT"}]}`, "https://"+r.Host))
@@ -92,7 +94,7 @@ func (s *Server) handler(d dialect) http.HandlerFunc {
 			for i, window := range reply.windows {
 				d.report(w.Header(), i, window)
 			}
-			d.answer(w, id, reply, s.charge(id))
+			d.answer(w, id, reply, s.charge(d, id))
 		}
 	}
 }
@@ -106,9 +108,12 @@ func (s *Server) count() int {
 
 // charge makes neighbouring answers differ, so that a total cannot be right by
 // counting one twice, and keeps them too small to cause compaction.
-func (s *Server) charge(id int) model.Tokens {
+func (s *Server) charge(d dialect, id int) model.Tokens {
 	n := int64(id % 100)
 	tokens := model.Tokens{Input: 1000 + n, CacheRead: 200 + n, CacheWrite: 50 + n, Output: 10 + n}
+	if d == (generate{}) { // which has no such count
+		tokens.CacheWrite = 0
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.served = s.served.Plus(tokens)
@@ -170,7 +175,7 @@ func (c content) text() string {
 func isPrompt(text string) bool {
 	for _, opening := range []string{
 		"<environment_context>", "<turn_aborted>", "<skill>", "# AGENTS.md instructions",
-		"<system-reminder>", "[Request interrupted", "Continue from where you left off.",
+		"<session_context>", "<system-reminder>", "[Request interrupted", "Continue from where you left off.",
 	} {
 		if strings.HasPrefix(strings.TrimSpace(text), opening) {
 			return false

@@ -1,0 +1,105 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"yomp/internal/host"
+	"yomp/internal/model"
+	"yomp/internal/proc"
+)
+
+const (
+	// openLimit allows for an agent that loads a long thread, or is first downloaded.
+	openLimit = time.Minute
+	// cancelLimit is how long a cancelled agent may take to say what it spent.
+	cancelLimit = 2 * time.Second
+)
+
+// client is yomp's side of one connection.
+type client struct {
+	launch  host.Launch
+	conn    *sdk.Connection
+	agent   sdk.Implementation
+	session sdk.SessionId
+	answer  sdk.PromptResponse
+
+	mu       sync.Mutex // the agent's messages arrive on goroutines of their own
+	observe  func(host.Event)
+	prompted bool // before that, updates replay the thread's history
+	words    []byte
+}
+
+func (c *client) connect(agent *process) {
+	c.conn = sdk.NewConnection(c.handle, agent.input, agent.output)
+	c.conn.SetLogger(slog.New(slog.DiscardHandler))
+}
+
+// open resumes the launch's thread if the agent can, and otherwise starts a new one.
+func (c *client) open(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, openLimit)
+	defer cancel()
+	hello, err := sdk.SendRequest[sdk.InitializeResponse](c.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	if err != nil {
+		return err
+	}
+	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return fmt.Errorf("it speaks version %d of the protocol, and yomp version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+	}
+	c.agent = model.Known(hello.AgentInfo)
+	if c.resume(ctx, hello.AgentCapabilities) {
+		c.session = sdk.SessionId(c.launch.Thread)
+		return nil
+	}
+	fresh, err := sdk.SendRequest[sdk.NewSessionResponse](c.conn, ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: c.launch.Dir, McpServers: c.servers()})
+	c.session = fresh.SessionId
+	return err
+}
+
+func (c *client) resume(ctx context.Context, can sdk.AgentCapabilities) bool {
+	method := sdk.AgentMethodSessionLoad
+	if can.SessionCapabilities.Resume != nil {
+		method = sdk.AgentMethodSessionResume // takes the same request, and replays nothing
+	} else if !can.LoadSession {
+		return false
+	}
+	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(c.launch.Thread), Cwd: c.launch.Dir, McpServers: c.servers()}
+	return c.launch.Thread != "" && c.conn.SendRequestNoResult(ctx, method, request) == nil
+}
+
+func (c *client) servers() []sdk.McpServer {
+	tools := c.launch.Tools
+	if tools.Command == "" {
+		return []sdk.McpServer{}
+	}
+	server := &sdk.McpServerStdio{Name: "yomp", Command: tools.Command, Args: tools.Args}
+	for _, name := range tools.Env {
+		server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: proc.Getenv(c.launch.Env, name)})
+	}
+	return []sdk.McpServer{{Stdio: server}}
+}
+
+// prompt sends the brief and waits until the agent has finished with it.
+func (c *client) prompt(ctx context.Context) (err error) {
+	c.mu.Lock()
+	c.prompted = true
+	c.observe(host.Event{Thread: string(c.session)})
+	c.mu.Unlock()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(cancelLimit, giveUp)
+		_ = c.conn.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: c.session})
+	})()
+	request := sdk.PromptRequest{SessionId: c.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(c.launch.Brief)}}
+	c.answer, err = sdk.SendRequest[sdk.PromptResponse](c.conn, patient, sdk.AgentMethodSessionPrompt, request)
+	return err
+}

@@ -1,0 +1,91 @@
+package pi
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"yomp/internal/host"
+	"yomp/internal/model"
+)
+
+// run is the host.Dialect of one Pi process.
+type run struct {
+	args     []string
+	tokens   model.Tokens
+	usd      float64
+	unpriced bool // a model with no prices costs 0 in Pi's eyes
+	words    string
+	failure  *host.Failure
+	finished bool
+}
+
+type event struct {
+	Type, ID, ToolName, Reason string
+	Args                       struct{ Command, Path string }
+	Message                    message
+}
+
+type message struct {
+	Role, StopReason, ErrorMessage string
+	HTTPStatus                     *int // from the extension
+	Content                        []struct{ Text string }
+	Usage                          struct {
+		Input, Output, CacheRead, CacheWrite int64
+		Cost                                 struct{ Total float64 }
+	}
+}
+
+func (r *run) Args() []string { return r.args }
+
+func (r *run) Decode(line []byte) host.Event {
+	var e event
+	_ = json.Unmarshal(line, &e) // a field of another shape leaves the rest readable
+	switch e.Type {
+	case "session":
+		return host.Event{Thread: e.ID}
+	case "tool_execution_start":
+		return host.Event{Activity: host.Activity(cmp.Or(e.Args.Command, e.ToolName+" "+e.Args.Path))}
+	case "message_end":
+		if e.Message.Role == "assistant" {
+			r.answered(e.Message)
+		}
+	case "compaction_start":
+		if e.Reason == "overflow" && r.failure != nil {
+			r.failure.Class = host.ContextFull
+		}
+	case "agent_start", "agent_end": // a retry starts the agent again
+		r.finished = e.Type == "agent_end"
+	}
+	return host.Event{}
+}
+
+// answered takes one model request. Pi exits 0 however the last one went.
+func (r *run) answered(m message) {
+	tokens := model.Tokens{Input: m.Usage.Input, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite, Output: m.Usage.Output}
+	r.tokens, r.usd = r.tokens.Plus(tokens), model.AddUSD(r.usd, m.Usage.Cost.Total)
+	r.unpriced = r.unpriced || tokens.Total() > 0 && m.Usage.Cost.Total == 0
+
+	var words strings.Builder
+	for _, part := range m.Content {
+		words.WriteString(part.Text)
+	}
+	r.words, r.failure = cmp.Or(words.String(), r.words), nil
+	if m.StopReason == "error" || m.StopReason == "aborted" {
+		r.failure = &host.Failure{Class: host.Crashed, Message: cmp.Or(m.ErrorMessage, "Pi's request ended early.")}
+		if m.HTTPStatus != nil {
+			r.failure.Class = host.ClassOfStatus(*m.HTTPStatus)
+		}
+	}
+}
+
+func (r *run) Usage() model.Usage {
+	if r.unpriced {
+		return model.Usage{Tokens: new(r.tokens)}
+	}
+	return model.Usage{Tokens: new(r.tokens), USD: new(r.usd)}
+}
+
+func (*run) Window() *host.Window { return nil }
+
+func (r *run) Outcome() (string, *host.Failure, bool) { return r.words, r.failure, r.finished }
