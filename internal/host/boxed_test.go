@@ -55,3 +55,11 @@ func TestPiTellsAFullContext(t *testing.T) {
 	r.expectClass(r.run(scripted.Shell("true"), scripted.ContextFull()), host.ContextFull)
 	r.expect("requests", r.server.Requests(), 2)
 }
+
+func TestPiThatCannotWorkSaysWhy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "pi")
+	r.expectUnavailable(append(slices.Clip(r.launch.Env), "PATH="+r.root), "npm install")
+	r.sh("rm ~/.pi/agent/models.json")
+	r.expectUnavailable(r.launch.Env, "/login")
+}
