@@ -53,6 +53,11 @@ func Boxed(ctx context.Context, launch Launch, homes []Home, run func(Launch, co
 		return Result{Thread: launch.Thread, Failure: failed(NotStarted, "yomp's tools could not start: %v.", err)}
 	}
 	defer stop()
+	return run(relayed, BoxFor(launch, homes...))
+}
+
+// BoxFor confines a whole host to its worktree, what the launch opens, and its own state.
+func BoxFor(launch Launch, homes ...Home) confine.Box {
 	box := confine.Box{Writable: slices.Clone(launch.Writable), Protected: slices.Clone(launch.Protected)}
 	for _, home := range homes {
 		box.Writable, box.Protected = append(box.Writable, home.Path), append(box.Protected, home.prepare()...)
@@ -62,7 +67,7 @@ func Boxed(ctx context.Context, launch Launch, homes []Home, run func(Launch, co
 	} else {
 		box.Writable = append(box.Writable, launch.Dir)
 	}
-	return run(relayed, box)
+	return box
 }
 
 // BoxedInfo completes the Info of a host that runs Boxed.

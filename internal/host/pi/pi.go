@@ -14,7 +14,7 @@ import (
 	"yomp/internal/host"
 )
 
-var program = host.Program{Name: "Pi", Command: "pi", Package: "@earendil-works/pi-coding-agent"}
+var program = host.Program{Name: "Pi", Command: "pi", Package: "@mariozechner/pi-coding-agent"}
 
 // extension gives Pi yomp's tools, and yomp the status of a failed request.
 //
