@@ -12,7 +12,6 @@ import (
 
 	"yomp/internal/app"
 	"yomp/internal/op"
-	"yomp/internal/store"
 )
 
 // Event is what a host tells a hook.
@@ -61,11 +60,11 @@ func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, e
 	host = cmp.Or(host, "claude")
 	c := call{Env: env, Event: event, ctx: ctx, host: host, agent: app.ThreadAgent(host, event.Thread)}
 	if words, asked := invocation(event.Prompt); asked && event.Name == "UserPromptSubmit" {
-		return c.start(words), nil
+		return c.obey(words)
 	}
 
-	var t *thread
-	if err := env.DB.Read(ctx, func(tx *store.Tx) error { t = c.thread(tx); return nil }); err != nil || t == nil {
+	t, err := c.bound()
+	if err != nil || t == nil {
 		return Reply{}, err
 	}
 	switch {
@@ -73,12 +72,12 @@ func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, e
 		return c.restore(t)
 	case event.Name == "PreToolUse":
 		return c.sign(), nil
+	case event.Name == "SessionEnd", event.Name == "Stop" && t.Paused:
+		return Reply{}, c.update(nil)
 	case t.Paused:
 		return Reply{}, nil
 	case event.Name == "Stop":
 		return c.stop()
-	case event.Name == "SessionEnd":
-		return Reply{}, c.update(nil)
 	// Claude Code reports the end of a background task as a prompt.
 	case event.Name == "UserPromptSubmit" && !strings.HasPrefix(event.Prompt, "<task-notification>"):
 		return c.pause()

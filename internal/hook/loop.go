@@ -34,7 +34,7 @@ func (c call) next(goalID string) (step, error) {
 	case assignment.TurnID != nil:
 		return step{brief: introduce(*assignment.TurnID, assignment.Brief)}, nil
 	case assignment.Action == rule.Stop:
-		return step{why: assignment.Reason}, nil
+		return step{why: goalID + ": " + assignment.Reason}, nil
 	default:
 		return step{why: fmt.Sprintf("%s Then type %s to go on.", assignment.Reason, c.command())}, nil
 	}
@@ -75,8 +75,8 @@ func (c call) brake(b *kernel.Board, t *thread) string {
 	if b.Turn == nil {
 		return ""
 	}
-	if meter, over := rule.Overspent(b.Meters()); over {
-		return rule.LimitReason(b.Goal, meter)
+	if reason := overspent(b); reason != "" {
+		return reason
 	}
 	if held := b.Decide().Todo; held == nil || held.ID != b.Turn.TodoID {
 		t.Reminders = 0
@@ -87,6 +87,14 @@ func (c call) brake(b *kernel.Board, t *thread) string {
 	}
 	t.Paused = true
 	return fmt.Sprintf("Paused, since the agent stopped %d times without ending Turn %s. Type %s to go on.", t.Reminders, t.TurnID, c.command())
+}
+
+// overspent names a limit that ends even an open Turn, if one is reached.
+func overspent(b *kernel.Board) string {
+	if meter, over := rule.Overspent(b.Meters()); over && b.Goal.Status == model.GoalActive {
+		return rule.LimitReason(b.Goal, meter)
+	}
+	return ""
 }
 
 // pause gives the thread back to the person. Their prompt goes through as it is.
@@ -110,7 +118,11 @@ func (c call) restore(t *thread) (reply Reply, err error) {
 		if t.Paused {
 			text += fmt.Sprintf("That is paused: do as the person asks, and go back to it only when they type %s. ", c.command())
 		}
-		if b.Turn == nil {
+		if decision, spent := b.Decide(), overspent(b); spent != "" {
+			text += "Do no more on it now. " + spent
+		} else if b.Turn != nil && !decision.ShouldRun() || decision.Action == rule.Stop {
+			text += "Do no more on it now. " + decision.Reason
+		} else if b.Turn == nil {
 			text += "You hold no Turn; yomp sends the next brief after your reply.\n\n## Goal\n" + b.Goal.Objective
 		} else {
 			text += "You hold " + introduce(b.Turn.ID, brief.For(b, brief.Worktree{}))

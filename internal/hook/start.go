@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,31 +20,58 @@ func invocation(prompt string) (words string, asked bool) {
 
 // start binds the thread and gives it its first brief. The person asked, so they hear of a failure.
 func (c call) start(words string) Reply {
-	var goalID string
+	var bound binding
 	err := c.DB.Write(c.ctx, func(tx *store.Tx) (err error) {
-		goalID, err = c.bind(tx, words)
+		bound, err = c.bind(tx, words)
 		return err
 	})
-	var next step
-	if err == nil {
-		next, err = c.next(goalID)
+	next := step{why: bound.spent}
+	if err == nil && bound.spent == "" {
+		next, err = c.next(bound.goalID)
 	}
 	if err != nil {
 		failure := model.AsError(err)
 		next = step{why: strings.TrimSpace(failure.Message + " " + failure.Next)}
 	}
 	if next.brief == "" {
-		return c.inform(tell("%s", next.why), "yomp has no work for you now. Tell the person why, and end your reply: "+next.why)
+		return c.decline(next.why)
 	}
-	return c.inform(tell("This thread works on Goal %s. Anything that you type pauses it.", goalID), next.brief)
+	return c.inform(tell("This thread works on Goal %s.%s Anything that you type pauses it.", bound.goalID, bound.left), next.brief)
 }
 
-func (c call) bind(tx *store.Tx, words string) (goalID string, err error) {
+func (c call) decline(why string) Reply {
+	return c.inform(tell("%s", why), "yomp has no work for you now. Tell the person why, and end your reply: "+why)
+}
+
+// obey takes the words that people use to steer a loop, which must not become an objective.
+func (c call) obey(words string) (Reply, error) {
+	switch strings.ToLower(strings.TrimRight(words, ".!?")) {
+	case "resume", "continue", "go", "go on":
+		return c.start(""), nil
+	case "stop", "pause", "cancel", "status", "help":
+		t, err := c.bound()
+		if t != nil {
+			_, err = c.pause()
+		}
+		return c.decline(fmt.Sprintf("No Goal runs in this thread until you type %s. yomp status shows where things stand, and yomp goal stop stops a Goal everywhere.", c.command())), err
+	}
+	return c.start(words), nil
+}
+
+// binding is what came of binding a thread.
+type binding struct {
+	goalID string
+	left   string // says that it turned from an unfinished Goal
+	spent  string // why even its open Turn may not go on
+}
+
+func (c call) bind(tx *store.Tx, words string) (bound binding, err error) {
+	var goalID string
 	old := c.thread(tx)
 	tx.Lock("goals")
 	goal, err := c.choose(kernel.Goals(tx), old, words)
 	if err != nil {
-		return "", err
+		return bound, err
 	}
 	if goal != nil {
 		goalID = goal.ID
@@ -53,12 +81,15 @@ func (c call) bind(tx *store.Tx, words string) (goalID string, err error) {
 	if old == nil {
 		c.readLogs(t) // what came before is not the Goal's
 	} else if b, err = c.meter(tx, old); err != nil {
-		return "", err
-	} else if t.Logs = old.Logs; old.GoalID != goalID && b.Turn != nil {
-		b.GiveUp("Its thread turned to another Goal.")
+		return bound, err
+	} else if t.Logs, t.Latest = old.Logs, old.Latest; old.GoalID != goalID && b.Goal.Status != model.GoalDone {
+		if bound.left = " Goal " + old.GoalID + " is left unfinished."; b.Turn != nil {
+			b.GiveUp("Its thread turned to another Goal.")
+		}
 	}
 
-	// The words are the person's, so the Goal and its first Todo are the owner's.
+	// The words are the person's, so the Goal and its first Todo are the owner's. A
+	// timer or a nested host can type them too, so they never resume a stopped Goal.
 	switch {
 	case goal == nil:
 		b, _, err = kernel.CreateGoal(tx, model.Actor{}, kernel.NewGoal{Objective: words})
@@ -68,9 +99,9 @@ func (c call) bind(tx *store.Tx, words string) (goalID string, err error) {
 		b, err = kernel.Attend(tx, model.Actor{GoalID: goalID})
 	}
 	if err != nil {
-		return "", err
+		return bound, err
 	}
-	if b.Resume(); b.Goal.Todos == (model.Counts{}) {
+	if b.Goal.Todos == (model.Counts{}) {
 		b.AddObjective()
 	}
 	if t.GoalID = b.Goal.ID; old == nil {
@@ -78,7 +109,8 @@ func (c call) bind(tx *store.Tx, words string) (goalID string, err error) {
 	} else {
 		threads.Update(tx, t)
 	}
-	return t.GoalID, nil
+	bound.goalID, bound.spent = t.GoalID, overspent(b)
+	return bound, nil
 }
 
 // choose finds the Goal that the words mean. It is nil if they are a new objective.

@@ -18,6 +18,7 @@ type thread struct {
 	Paused    bool                      `db:"paused"`
 	TurnID    string                    `db:"turn_id"`   // the Turn that was open when it last stopped
 	Reminders int64                     `db:"reminders"` // how often it has been sent back to that Turn
+	Latest    string                    `db:"latest"`    // its latest Turn and how that stood, when it was last charged
 	Logs      map[string]usage.Bookmark `db:"logs"`
 }
 
@@ -27,6 +28,14 @@ var threads = store.Table[thread]{Name: "threads"}
 func (c call) thread(tx *store.Tx) *thread {
 	tx.Lock("thread " + c.Thread)
 	return threads.First(tx, `WHERE thread_id = $1`, c.Thread)
+}
+
+func (c call) bound() (t *thread, err error) {
+	err = c.DB.Read(c.ctx, func(tx *store.Tx) error {
+		t = c.thread(tx)
+		return nil
+	})
+	return t, err
 }
 
 func (c call) actor(goalID string) model.Actor { return model.Actor{GoalID: goalID, AgentID: c.agent} }
@@ -53,9 +62,13 @@ func (c call) meter(tx *store.Tx, t *thread) (*kernel.Board, error) {
 	if err != nil {
 		return nil, err
 	}
-	if used := c.readLogs(t); used.Total() > 0 && !t.Paused {
+	// A paused thread's talk is the person's own, unless it took or ended a Turn meanwhile.
+	turn := model.Known(b.LatestTurn())
+	latest := turn.ID + " " + string(turn.Outcome)
+	if used := c.readLogs(t); used.Total() > 0 && (!t.Paused || latest != t.Latest && turn.Outcome != model.Expired) {
 		b.AddTokens(used)
 	}
+	t.Latest = latest
 	return b, nil
 }
 

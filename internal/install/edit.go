@@ -35,7 +35,8 @@ type edit struct {
 	before, after *string
 	// Taking yomp out also takes what it leaves empty, such as "hooks": {}. If that
 	// was there before, only a copy can restore the file to the byte.
-	keep, spent string // the paths of a copy to make, and of one that was used
+	keep  string   // the path of a copy to make
+	spent []string // and of those to delete, used or not: the file may hold secrets
 }
 
 func plan(p part, uninstall bool) (edit, error) {
@@ -74,21 +75,30 @@ func (e *edit) planAddition(text string) error {
 }
 
 func (e *edit) planRemoval(text string) error {
+	copies, _ := os.ReadDir(filepath.Dir(e.copyPath("")))
+	ofThisFile, _, _ := strings.Cut(filepath.Base(e.copyPath("")), "-")
+	for _, entry := range copies {
+		if strings.HasPrefix(entry.Name(), ofThisFile) {
+			e.spent = append(e.spent, filepath.Join(filepath.Dir(e.copyPath("")), entry.Name()))
+		}
+	}
 	bare, err := rewrite(text, e.remove)
 	if e.after = e.before; err != nil || bare == text {
 		return err
 	}
 	if original, err := os.ReadFile(e.copyPath(bare)); err == nil {
-		e.after, e.spent = new(string(original)), e.copyPath(bare)
-	} else if e.after = &bare; bare == "" {
+		e.after = new(string(original))
+	} else if e.after = &bare; bare == "" && target(e.path) == e.path {
 		e.after = nil
+	} else if bare == "" && filepath.Ext(e.path) == ".json" {
+		e.after = new("{}\n") // a link must not be left dangling
 	}
 	return nil
 }
 
 // copyPath depends on the rest of the file, so a copy is never used once the person has changed anything.
 func (e *edit) copyPath(bare string) string {
-	return filepath.Join(config.Dir(), "originals", fmt.Sprintf("%.12x", sha256.Sum256([]byte(e.path+"\x00"+bare))))
+	return filepath.Join(config.Dir(), "originals", fmt.Sprintf("%.8x-%.12x", sha256.Sum256([]byte(e.path)), sha256.Sum256([]byte(bare))))
 }
 
 // rewrite keeps a byte order mark away from the parsers.
@@ -113,22 +123,23 @@ func (e *edit) change() Change {
 	return Updated
 }
 
-func (e *edit) apply() error {
-	if e.change() == Unchanged {
-		return nil
+func (e *edit) apply() (err error) {
+	if e.keep != "" && e.change() != Unchanged {
+		err = replace(e.keep, *e.before)
 	}
-	if e.keep != "" {
-		if err := replace(e.keep, *e.before); err != nil {
-			return err
+	switch {
+	case err != nil || e.change() == Unchanged:
+	case e.after == nil:
+		err = discard(e.path)
+	default:
+		err = replace(target(e.path), *e.after)
+	}
+	for _, path := range e.spent {
+		if err == nil {
+			err = discard(path)
 		}
 	}
-	if e.after == nil {
-		return discard(target(e.path))
-	}
-	if err := replace(target(e.path), *e.after); err != nil || e.spent == "" {
-		return err
-	}
-	return discard(e.spent)
+	return err
 }
 
 // target follows symbolic links, even to a file that does not exist yet.

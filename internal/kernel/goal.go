@@ -138,17 +138,12 @@ func (b *Board) Stop(reason string) {
 }
 
 func (b *Board) resumeGoal(struct{}) (OneGoal, error) {
-	b.Resume()
-	return OneGoal{Goal: b.Goal}, nil
-}
-
-// Resume is the owner's word that a stopped Goal may go on.
-func (b *Board) Resume() {
 	if b.Goal.Status == model.GoalStopped {
 		b.Goal.Streak = model.Streak{}
 		b.setStatus(model.GoalActive, "")
 		b.conclude(nil)
 	}
+	return OneGoal{Goal: b.Goal}, nil
 }
 
 func (b *Board) setStatus(status model.GoalStatus, reason string) {

@@ -27,13 +27,18 @@ func (b *Board) RecordUsage(usage model.Usage) {
 	b.mark(b.tx.Now)
 }
 
-// AddTokens charges the caller's latest Turn, live or not, with what its thread has used since.
+// LatestTurn is the caller's, live or not. It is nil if there has been none.
+func (b *Board) LatestTurn() *model.Turn {
+	if b.Turn != nil {
+		return b.Turn
+	}
+	return turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 ORDER BY seq DESC`, b.Goal.ID, b.by.Name())
+}
+
+// AddTokens charges the caller's latest Turn with what its thread has used since.
 func (b *Board) AddTokens(tokens model.Tokens) {
 	held := b.Turn
-	if held == nil {
-		b.Turn = turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 ORDER BY seq DESC`, b.Goal.ID, b.by.Name())
-	}
-	if b.Turn != nil {
+	if b.Turn = b.LatestTurn(); b.Turn != nil {
 		b.RecordUsage(model.Usage{Tokens: new(model.Known(b.Turn.Usage.Tokens).Plus(tokens))})
 	}
 	b.Turn = held

@@ -93,5 +93,5 @@ CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('g
 -- A host's thread that works on a Goal through hooks.
 CREATE TABLE threads (
   thread_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, paused BIGINT NOT NULL,
-  turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, logs TEXT NOT NULL
+  turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, latest TEXT NOT NULL, logs TEXT NOT NULL
 ) WITHOUT ROWID;
