@@ -118,13 +118,14 @@ func (c call) restore(t *thread) (reply Reply, err error) {
 		if t.Paused {
 			text += fmt.Sprintf("That is paused: do as the person asks, and go back to it only when they type %s. ", c.command())
 		}
-		if decision, spent := b.Decide(), overspent(b); spent != "" {
+		switch decision, spent := b.Decide(), overspent(b); {
+		case spent != "":
 			text += "Do no more on it now. " + spent
-		} else if b.Turn != nil && !decision.ShouldRun() || decision.Action == rule.Stop {
+		case b.Turn != nil && !decision.ShouldRun() || decision.Action == rule.Stop:
 			text += "Do no more on it now. " + decision.Reason
-		} else if b.Turn == nil {
+		case b.Turn == nil:
 			text += "You hold no Turn; yomp sends the next brief after your reply.\n\n## Goal\n" + b.Goal.Objective
-		} else {
+		default:
 			text += "You hold " + introduce(b.Turn.ID, brief.For(b, brief.Worktree{}))
 		}
 		reply = c.inform(Reply{}, text)
