@@ -158,3 +158,29 @@ func TestParentThatSucceedsItsChildIsNotItsOwnParent(t *testing.T) {
 		w.take(ada, parent)
 	})
 }
+
+func TestOpenGateLaunchesNothingForTwelveHoursAndOnceWhenAnswered(t *testing.T) {
+	withGoal(t, args{}, func(w *world) {
+		todo := w.add("work")
+		turn := w.take(ada, todo)
+		gate := w.must(turn, "gate open", args{"question": "May I?"}).Gate
+		w.must(turn, "done", args{"outcome": "blocked"})
+		launches := func() (n int) {
+			for _, worker := range []string{"run1", "run2"} {
+				if _, leased := w.lease(model.Actor{AgentID: worker}); leased != nil {
+					n++
+				}
+			}
+			return n
+		}
+		for range 24 {
+			if w.pass(30 * model.Minute); launches() != 0 {
+				w.Fatal("a Turn was leased while the Gate was open")
+			}
+		}
+		w.must(owner, "gate approve", args{"gate_id": gate.ID})
+		if n := launches(); n != 1 {
+			w.Fatalf("the answer led to %d launches", n)
+		}
+	})
+}
