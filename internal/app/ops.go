@@ -40,13 +40,10 @@ func sendNotices(call *op.Call, retries bool) {
 		return // a runner launched this process
 	}
 	var goal *model.Goal
-	err := call.DB.Read(call.Context, func(tx *store.Tx) error {
-		b, err := kernel.Attend(tx, by)
-		if err == nil {
-			goal = b.Goal
-		}
-		return err
-	})
+	err := call.DB.Read(call.Context, kernel.Attending(by, func(b *kernel.Board) error {
+		goal = b.Goal
+		return nil
+	}))
 	if err != nil {
 		return
 	}

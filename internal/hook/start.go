@@ -2,7 +2,6 @@ package hook
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -122,7 +121,7 @@ func (c call) choose(goals []*model.Goal, old *thread, words string) (*model.Goa
 		case goal.ID == words:
 			return goal, nil
 		case goal.Status == model.GoalDone:
-		case words == "" && old != nil && old.GoalID == goal.ID, slices.Equal(strings.Fields(goal.Objective), strings.Fields(words)):
+		case words == "" && old != nil && old.GoalID == goal.ID, goal.Pursues(words):
 			return goal, nil
 		default:
 			unfinished, ids = append(unfinished, goal), append(ids, goal.ID)

@@ -69,6 +69,17 @@ func Attend(tx *store.Tx, by model.Actor) (*Board, error) {
 	return b, b.identify()
 }
 
+// Attending makes the body of a transaction from work on the caller's Board.
+func Attending(by model.Actor, work func(*Board) error) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
+		b, err := Attend(tx, by)
+		if err != nil {
+			return err
+		}
+		return work(b)
+	}
+}
+
 // openFor opens the Goal that a Todo or a Gate belongs to, and completes that id.
 func openFor(tx *store.Tx, by model.Actor, noun, prefix string) (b *Board, id string, err error) {
 	if id, by.GoalID, err = find(tx, noun, prefix, by.GoalID); err != nil {

@@ -186,7 +186,7 @@ func (w *world) readsAsWrites(by model.Actor) {
 	var views []string
 	var status kernel.Status
 	var pollAt model.Time
-	view := attending(by, func(b *kernel.Board) error {
+	view := kernel.Attending(by, func(b *kernel.Board) error {
 		status, pollAt = b.Status(), b.NextPoll()
 		text, err := json.Marshal([]any{status, b.Meters(), b.List(model.Open, 3), b.List(model.Waiting, 50)})
 		views = append(views, string(text))

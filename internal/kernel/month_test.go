@@ -137,7 +137,7 @@ func (m *month) runToDone() {
 func (m *month) write(by model.Actor, fn func(*kernel.Board, *store.Tx)) {
 	by.GoalID = "g"
 	err := m.env.DB.Write(m.Context(), func(tx *store.Tx) error {
-		return attending(by, func(b *kernel.Board) error { fn(b, tx); return nil })(tx)
+		return kernel.Attending(by, func(b *kernel.Board) error { fn(b, tx); return nil })(tx)
 	})
 	if err != nil {
 		m.Fatal(err)

@@ -173,20 +173,10 @@ func (w *world) decides(by model.Actor, action rule.Action, wakeAt model.Time) a
 	return a
 }
 
-func attending(by model.Actor, fn func(*kernel.Board) error) func(*store.Tx) error {
-	return func(tx *store.Tx) error {
-		b, err := kernel.Attend(tx, by)
-		if err != nil {
-			return err
-		}
-		return fn(b)
-	}
-}
-
 // manage writes as a runner does.
 func (w *world) manage(by model.Actor, fn func(*kernel.Board)) {
 	w.Helper()
-	if err := w.env.DB.Write(w.Context(), attending(by, func(b *kernel.Board) error { fn(b); return nil })); err != nil {
+	if err := w.env.DB.Write(w.Context(), kernel.Attending(by, func(b *kernel.Board) error { fn(b); return nil })); err != nil {
 		w.Fatal(err)
 	}
 }

@@ -1,6 +1,10 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // GoalStatus is where a Goal stands.
 type GoalStatus string
@@ -48,6 +52,11 @@ type Goal struct {
 // Command spells a yomp command for this Goal, as suggestions quote it.
 func (g *Goal) Command(format string, args ...any) string {
 	return fmt.Sprintf("`yomp %s --goal-id %s`", fmt.Sprintf(format, args...), g.ID)
+}
+
+// Pursues reports whether words are the Goal's objective, however they are spaced.
+func (g *Goal) Pursues(words string) bool {
+	return slices.Equal(strings.Fields(g.Objective), strings.Fields(words))
 }
 
 // Unfinished is how many Todos keep the Goal from being done.

@@ -55,13 +55,10 @@ func Op() op.Op {
 func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled int, err error) {
 	var due []*model.Probe
 	var goal *model.Goal
-	err = env.DB.Write(ctx, func(tx *store.Tx) error {
-		b, err := kernel.Attend(tx, by)
-		if err == nil {
-			goal, due = b.Goal, b.TakeProbes(batch, !verify.Confinable())
-		}
-		return err
-	})
+	err = env.DB.Write(ctx, kernel.Attending(by, func(b *kernel.Board) error {
+		goal, due = b.Goal, b.TakeProbes(batch, !verify.Confinable())
+		return nil
+	}))
 	if err != nil || len(due) == 0 {
 		return 0, err
 	}
@@ -79,13 +76,10 @@ func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled i
 			}
 			reading, err := read(ctx, check)
 			if err == nil {
-				err = env.DB.Write(ctx, func(tx *store.Tx) error {
-					b, err := kernel.Attend(tx, model.Actor{GoalID: goal.ID, AgentID: "probe"})
-					if err == nil {
-						b.RecordPoll(probe, reading)
-					}
-					return err
-				})
+				err = env.DB.Write(ctx, kernel.Attending(model.Actor{GoalID: goal.ID, AgentID: "probe"}, func(b *kernel.Board) error {
+					b.RecordPoll(probe, reading)
+					return nil
+				}))
 			}
 			failures[i] = err
 		})

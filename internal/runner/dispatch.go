@@ -26,13 +26,12 @@ const (
 // dispatcher hands Turns to idle workers, and sleeps when there are none to hand out.
 type dispatcher struct {
 	*runner
-	idle     []*worker
-	ended    chan ending
-	polling  int // rounds of probes under way; a slow one holds up no other
-	polled   bool
-	watching bool   // the Goal was done at the start, so its monitors are what the run is for
-	said     string // why it last waited
-	release  func() // lets the machine sleep again
+	idle    []*worker
+	ended   chan ending
+	polling int // rounds of probes under way; a slow one holds up no other
+	polled  bool
+	said    string // why it last waited
+	release func() // lets the machine sleep again
 }
 
 // ending is the end of a worker's Turn or, with no worker, of a round of probes.
@@ -43,7 +42,7 @@ type ending struct {
 
 // outlook is what a round of claims found.
 type outlook struct {
-	decision rule.Decision // of a worker that got nothing; one that waits wins over one that stops
+	decision rule.Decision // of a worker that got nothing: the one that wakes first
 	activity int64
 	now      model.Time
 	pollAt   model.Time
@@ -52,8 +51,8 @@ type outlook struct {
 	shared   bool // others hold Turns too, and may die
 }
 
-func (r *runner) dispatch(ctx context.Context, watching bool, nudge func()) (err error) {
-	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending), watching: watching}
+func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
+	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending)}
 	for over := false; err == nil && !over && ctx.Err() == nil; nudge() {
 		over, err = d.round(ctx)
 	}
@@ -83,7 +82,7 @@ func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
 		}()
 	}
 	if !d.busy() {
-		watch := d.watching && o.monitors
+		watch := d.wasDone && o.monitors
 		if d.noWait || o.decision.Action == rule.Stop && !watch {
 			return true, nil
 		}

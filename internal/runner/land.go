@@ -78,7 +78,7 @@ func (r *runner) movable() error {
 
 // Admit implements effect.Action.
 func (l *landing) Admit(tx *store.Tx) error {
-	return attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
+	return kernel.Attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
 		return cmp.Or(b.Renew(), b.Stand(l.terms), b.Unhindered())
 	})(tx)
 }
@@ -107,7 +107,7 @@ func (l *landing) Settle(tx *store.Tx, outcome effect.Outcome) error {
 	if outcome != effect.Done {
 		return nil
 	}
-	return attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
+	return kernel.Attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
 		b.Settle(l.Settlement)
 		return nil
 	})(tx)

@@ -63,7 +63,7 @@ func (t *turn) launch(ctx context.Context, start, tip git.Commit, tree brief.Wor
 
 // Admit implements effect.Action. Set-up takes time, in which the Goal may have been stopped or gated.
 func (l *launch) Admit(tx *store.Tx) error {
-	return attending(l.actor(), func(b *kernel.Board) error {
+	return kernel.Attending(l.actor(), func(b *kernel.Board) error {
 		if err := cmp.Or(b.Renew(), b.Admit()); err != nil {
 			return err
 		}
@@ -180,7 +180,7 @@ func (l *launch) ReadBack(context.Context) effect.Outcome {
 
 // Settle implements effect.Witness. Work that git could not take stays in the slot, for the next run.
 func (l *launch) Settle(tx *store.Tx, _ effect.Outcome) error {
-	return attending(l.actor(), func(b *kernel.Board) error {
+	return kernel.Attending(l.actor(), func(b *kernel.Board) error {
 		if l.left.Commit == "" {
 			b.RecordUsage(l.left.Usage)
 		} else {

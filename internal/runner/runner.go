@@ -15,7 +15,6 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
-	"yomp/internal/store"
 	"yomp/internal/verify"
 	"yomp/internal/workspace"
 )
@@ -64,7 +63,7 @@ type runner struct {
 	settings config.Resolved
 	bounds   verify.Bounds
 	noWait   bool
-	wasDone  bool // the Goal, at the start
+	wasDone  bool // the Goal, at the start, so its monitors are what the run is for
 	workers  []*worker
 
 	mu      sync.Mutex
@@ -102,7 +101,7 @@ func Run(ctx context.Context, world World, by model.Actor, in Input) (result Res
 	}
 	notices := r.notify(ctx)
 	if ready {
-		err = r.dispatch(ctx, r.wasDone, notices.nudge)
+		err = r.dispatch(ctx, notices.nudge)
 	}
 	if err != nil && ctx.Err() == nil {
 		// The store may be what failed, and the person gets the error either way.
@@ -169,19 +168,9 @@ func (w *worker) actor() model.Actor { return model.Actor{GoalID: w.goalID, Agen
 // The store is used to the end of an interrupted run, so these take no context.
 
 func (r *runner) read(by model.Actor, fn func(*kernel.Board) error) error {
-	return r.DB.Read(context.Background(), attending(by, fn))
+	return r.DB.Read(context.Background(), kernel.Attending(by, fn))
 }
 
 func (r *runner) write(by model.Actor, fn func(*kernel.Board) error) error {
-	return r.DB.Write(context.Background(), attending(by, fn))
-}
-
-func attending(by model.Actor, fn func(*kernel.Board) error) func(*store.Tx) error {
-	return func(tx *store.Tx) error {
-		b, err := kernel.Attend(tx, by)
-		if err != nil {
-			return err
-		}
-		return fn(b)
-	}
+	return r.DB.Write(context.Background(), kernel.Attending(by, fn))
 }

@@ -188,7 +188,7 @@ func openGoal(tx *store.Tx, by model.Actor, in Input) (b *kernel.Board, notice s
 		tx.Lock("goals")
 		goals := kernel.Goals(tx)
 		i := slices.IndexFunc(goals, func(g *model.Goal) bool {
-			return g.ID == by.GoalID || by.GoalID == "" && g.Status != model.GoalDone && sameText(g.Objective, objective)
+			return g.ID == by.GoalID || by.GoalID == "" && g.Status != model.GoalDone && g.Pursues(objective)
 		})
 		if i < 0 {
 			if b, notice, err = kernel.CreateGoal(tx, by, kernel.NewGoal{Objective: objective, Settings: in.Settings}); err == nil {
@@ -196,7 +196,7 @@ func openGoal(tx *store.Tx, by model.Actor, in Input) (b *kernel.Board, notice s
 			}
 			return b, notice, err
 		}
-		if by.GoalID = goals[i].ID; !sameText(goals[i].Objective, objective) {
+		if by.GoalID = goals[i].ID; !goals[i].Pursues(objective) {
 			return nil, "", model.Errorf(model.Conflict, "Goal %s has another objective: %s", by.GoalID, model.Clip(goals[i].Objective, 100)).
 				Then("Leave out the objective to continue that Goal, or choose another --goal-id.")
 		}
@@ -210,5 +210,3 @@ func openGoal(tx *store.Tx, by model.Actor, in Input) (b *kernel.Board, notice s
 	_, err = b.Configure(in.Settings)
 	return b, "", err
 }
-
-func sameText(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }

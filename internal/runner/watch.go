@@ -39,7 +39,7 @@ func (t *turn) watch(ctx context.Context) (watched context.Context, unwatch func
 			err := t.DB.Read(ctx, func(tx *store.Tx) error {
 				if latest := kernel.LastEvent(tx, t.GoalID); latest != seq {
 					seq = latest
-					return attending(t.actor(), mayGoOn)(tx)
+					return kernel.Attending(t.actor(), mayGoOn)(tx)
 				}
 				return nil
 			})
