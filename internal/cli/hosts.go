@@ -13,7 +13,7 @@ import (
 )
 
 type hookInput struct {
-	Host string `json:"host" enum:"claude,codex" help:"the host that calls, claude or codex (default: told from the event)"`
+	Host string `json:"host" enum:"claude,codex,pi,dsh" help:"the host that calls: claude, codex, pi or dsh (default: told from the event)"`
 }
 
 func (s *session) hook(ctx context.Context, project app.Project, by model.Actor, in hookInput) error {

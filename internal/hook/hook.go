@@ -1,5 +1,5 @@
-// Package hook keeps one thread of Claude Code or Codex working on a Goal, from
-// inside that host. Both hosts send the same events and read the same replies.
+// Package hook keeps one thread of a host working on a Goal, from inside that host.
+// Claude Code and Codex share their events and replies, and yomp's plugins use the same.
 package hook
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"yomp/internal/app"
+	"yomp/internal/model"
 	"yomp/internal/op"
 )
 
@@ -22,6 +23,8 @@ type Event struct {
 	Prompt     string `json:"prompt"`
 	Subagent   string `json:"agent_id"`
 
+	Usage model.Tokens `json:"usage"` // from a plugin, in place of a log: what was used since its last event
+
 	Tool      string                     `json:"tool_name"`
 	Arguments map[string]json.RawMessage `json:"tool_input"`
 }
@@ -32,6 +35,13 @@ type Reply struct {
 	Reason   string    `json:"reason,omitempty"`   // and this is its next prompt
 	Message  string    `json:"systemMessage,omitempty"`
 	Context  *Addition `json:"hookSpecificOutput,omitempty"`
+	Bound    *Bound    `json:"yomp,omitempty"`
+}
+
+// Bound tells a plugin whom its thread works for, and as whom.
+type Bound struct {
+	GoalID  string `json:"goal_id"`
+	AgentID string `json:"agent_id"`
 }
 
 // Addition is text for the model's next request, or new arguments for its tool call.
@@ -111,5 +121,13 @@ func tell(format string, args ...any) Reply {
 // inform adds text for the model to a reply.
 func (c call) inform(reply Reply, text string) Reply {
 	reply.Context = &Addition{Event: c.Name, Text: text}
+	return reply
+}
+
+// bindTo names the thread's Goal in a reply to a plugin. Other hosts refuse a field that they do not know.
+func (c call) bindTo(goalID string, reply Reply) Reply {
+	if c.host != "claude" && c.host != "codex" {
+		reply.Bound = &Bound{goalID, c.agent}
+	}
 	return reply
 }

@@ -128,7 +128,7 @@ func (c call) restore(t *thread) (reply Reply, err error) {
 		default:
 			text += "You hold " + introduce(b.Turn.ID, brief.For(b, brief.Worktree{}))
 		}
-		reply = c.inform(Reply{}, text)
+		reply = c.bindTo(t.GoalID, c.inform(Reply{}, text))
 		return nil
 	})
 	return reply, err

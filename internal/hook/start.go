@@ -35,7 +35,7 @@ func (c call) start(words string) Reply {
 	if next.brief == "" {
 		return c.decline(next.why)
 	}
-	return c.inform(tell("This thread works on Goal %s.%s Anything that you type pauses it.", bound.goalID, bound.left), next.brief)
+	return c.bindTo(bound.goalID, c.inform(tell("This thread works on Goal %s.%s Anything that you type pauses it.", bound.goalID, bound.left), next.brief))
 }
 
 func (c call) decline(why string) Reply {

@@ -75,7 +75,7 @@ func (c call) meter(tx *store.Tx, t *thread) (*kernel.Board, error) {
 // readLogs moves a thread's bookmarks to the ends of its logs.
 func (c call) readLogs(t *thread) (used model.Tokens) {
 	if c.Transcript == "" {
-		return used
+		return c.Usage
 	}
 	if t.Logs == nil {
 		t.Logs = map[string]usage.Bookmark{}
