@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -190,4 +192,33 @@ func TestHTTPNeedsItsToken(t *testing.T) {
 	if status := create("", "Bearer "+token); status != http.StatusOK {
 		t.Errorf("status %d with the token, want 200", status)
 	}
+}
+
+func TestMCPReportsProgressAndStructuredResults(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	p.yomp("goal", "create", "deliver")
+	p.yomp("todo", "add", "wait", "--agent-id", "ada", "--check", "until [ -e go ]; do sleep 0.02; done")
+	turn := p.yomp("next", "--agent-id", "ada").get("turn_id")
+	// The check ends only once its progress has been heard.
+	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, heard *sdk.ProgressNotificationClientRequest) {
+			if heard.Params.ProgressToken == "mine" && strings.Contains(heard.Params.Message, "until [ -e go ]") {
+				p.write("go", "")
+			}
+		},
+	})
+	session, err := client.Connect(t.Context(), &sdk.CommandTransport{Command: p.command("yomp", "mcp")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "done", Arguments: map[string]string{"turn_id": turn}, Meta: sdk.Meta{"progressToken": "mine"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	structured, _ := json.Marshal(result.StructuredContent)
+	p.expect(reply{stdout: string(structured)}, "ok=true", "turn_id="+turn, "outcome=complete")
 }

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"runner", "attached"},
 	{"workspace", "poll", "notice"},
 	{"brief", "verify"},
-	{"config"},
+	{"config", "capture"},
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/pi", "host/acp", "host/command"},
 	{"host", "guard", "project", "awake"},

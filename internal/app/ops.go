@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"yomp/internal/attached"
+	"yomp/internal/capture"
 	"yomp/internal/config"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -17,14 +18,20 @@ import (
 
 // Ops lists every operation.
 func Ops() []op.Op {
-	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op()}, runner.Ops(stateDir),
+	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(stateDir),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
-		if retries := o.Name == "next" || o.Name == "poll"; o.Writes {
-			all[i].After = func(call *op.Call) { sendNotices(call, retries) }
-		}
+		all[i] = Noticed(o)
 	}
 	return all
+}
+
+// Noticed makes a write send the notices that it causes.
+func Noticed(o op.Op) op.Op {
+	if retries := o.Name == "next" || o.Name == "poll"; o.Writes {
+		o.After = func(call *op.Call) { sendNotices(call, retries) }
+	}
+	return o
 }
 
 // sendNotices tells the owner of a Gate, a stop or a finish where no runner will.

@@ -2,6 +2,8 @@ package attached
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"time"
 
 	"yomp/internal/config"
@@ -62,15 +64,28 @@ func (f files) check(by model.Actor, command string, author model.Source) (*mode
 		check.Box = verify.NewBounds(f.call.Dir, f.call.StoreDir, settings.AllowWrite).Box(f.call.Dir)
 	}
 	ctx, stop := context.WithCancel(f.call.Context)
-	renewing := make(chan struct{})
-	defer func() { stop(); <-renewing }()
-	go func() {
-		defer close(renewing)
-		if by.TurnID != "" {
-			keepAlive(ctx, f.call.DB, by)
-		}
-	}()
+	var beside sync.WaitGroup
+	defer func() { stop(); beside.Wait() }()
+	if by.TurnID != "" {
+		beside.Go(func() { keepAlive(ctx, f.call.DB, by) })
+	}
+	if f.call.Progress != nil {
+		beside.Go(func() { narrate(ctx, f.call.Progress, command) })
+	}
 	return check.Run(ctx)
+}
+
+// narrate says that a check runs, at once and then every few seconds.
+func narrate(ctx context.Context, say func(string), command string) {
+	const every = 5 * model.Second
+	for ran := model.Duration(0); ; ran += every {
+		say(fmt.Sprintf("Checking, %s so far: %s", ran, model.Clip(command, 100)))
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(every.Std()):
+		}
+	}
 }
 
 // keepAlive renews a lease whenever half of it has gone. If that fails, the

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"yomp/internal/brief"
+	"yomp/internal/capture"
+	"yomp/internal/config"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -19,17 +21,39 @@ const baselineTimeout = 45 * model.Second
 // Assignment is the result of `next`.
 type Assignment struct {
 	rule.Decision
-	TurnID    *string    `json:"turn_id"`
-	ExpiresAt model.Time `json:"expires_at,omitempty"`
-	Brief     string     `json:"brief,omitempty"`
+	TurnID    *string     `json:"turn_id"`
+	ExpiresAt model.Time  `json:"expires_at,omitempty"`
+	Context   capture.Ref `json:"context,omitempty"`
+	Brief     string      `json:"brief,omitempty"`
 }
 
-func next(call *op.Call, claim kernel.Claim) (Assignment, error) {
+type nextInput struct {
+	kernel.Claim
+	model.Delivery
+}
+
+// Thread is a reader that remembers. It is handed each new brief in the transaction
+// that wrote it, and returns the one that it had before, or else the zero Brief.
+type Thread func(*store.Tx, brief.Brief) (earlier brief.Brief)
+
+// Stranger is the Thread of a caller of whose memory nothing is known.
+func Stranger(*store.Tx, brief.Brief) brief.Brief { return brief.Brief{} }
+
+// Deliver writes the brief of b.Turn, as the thread should get it.
+func (t Thread) Deliver(tx *store.Tx, b *kernel.Board, flag model.Delivery) string {
+	written := brief.Write(tx, b, brief.Worktree{})
+	if earlier := t(tx, written); config.Lean(b.Goal.Config, flag) {
+		return written.Lean(earlier)
+	}
+	return written.Whole()
+}
+
+func (t Thread) next(call *op.Call, in nextInput) (Assignment, error) {
 	// A poll would move what a preview's token stands for.
-	assignment, err := assign(call, claim, !call.DryRun && call.Expect == "")
+	assignment, err := t.assign(call, in, !call.DryRun && call.Expect == "")
 	if errors.Is(err, errNeedsPoll) {
 		if _, err = poll.Due(call.Context, call.Env, call.By, ""); err == nil {
-			assignment, err = assign(call, claim, false)
+			assignment, err = t.assign(call, in, false)
 		}
 	}
 	return assignment, err
@@ -38,7 +62,7 @@ func next(call *op.Call, claim kernel.Claim) (Assignment, error) {
 // errNeedsPoll leaves a transaction in order to run probes outside it.
 var errNeedsPoll = errors.New("a probe is due")
 
-func assign(call *op.Call, claim kernel.Claim, mayPoll bool) (Assignment, error) {
+func (t Thread) assign(call *op.Call, in nextInput, mayPoll bool) (Assignment, error) {
 	var unmeasured *kernel.Terms
 	assignment, err := op.Commit(call, func(tx *store.Tx) (Assignment, error) {
 		b, err := kernel.Attend(tx, call.By)
@@ -48,7 +72,7 @@ func assign(call *op.Call, claim kernel.Claim, mayPoll bool) (Assignment, error)
 		if mayPoll && b.Turn == nil && b.PollDue() {
 			return Assignment{}, errNeedsPoll
 		}
-		decision, err := b.Next(claim)
+		decision, err := b.Next(in.Claim)
 		if err != nil || !decision.ShouldRun() {
 			return Assignment{Decision: decision}, err
 		}
@@ -56,7 +80,8 @@ func assign(call *op.Call, claim kernel.Claim, mayPoll bool) (Assignment, error)
 			unmeasured = new(b.Terms(todo))
 		}
 		decision.Todo = decision.Todo.Head()
-		return Assignment{decision, &b.Turn.ID, b.Turn.ExpiresAt, brief.For(b, brief.Worktree{})}, nil
+		text := t.Deliver(tx, b, in.Delivery)
+		return Assignment{decision, &b.Turn.ID, b.Turn.ExpiresAt, capture.Ref(b.Turn.Context), text}, nil
 	})
 	if err == nil && unmeasured != nil && guarded(*unmeasured) && !call.DryRun {
 		err = measure(call, *assignment.TurnID, *unmeasured)

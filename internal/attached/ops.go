@@ -9,12 +9,7 @@ import (
 // Ops are the operations that may run a check.
 func Ops() []op.Op {
 	return []op.Op{
-		op.Task(op.Spec{
-			Name: "next", Tool: true, Summary: "Take the next Todo: decide, lease and get the brief",
-			Help: "Asked again, it returns the same open Turn. With nothing to do, the action is ask, wait or stop, and the reason says what ends that. " +
-				"The first time a Todo is taken, the owner's check for it runs, to learn whether it fails before the work.",
-			Example: "yomp next --agent-id ada --format json",
-		}, next),
+		Next(Stranger),
 		op.Task(op.Spec{
 			Name: "done", Tool: true, Summary: "End a Turn; yomp runs the check itself",
 			Help: "If the check fails, the Turn stays open. Repeating done returns the first receipt. " +
@@ -27,4 +22,14 @@ func Ops() []op.Op {
 			Example: `yomp todo close k3x9 --note "Did it myself"`,
 		}, closeTodo),
 	}
+}
+
+// Next is the operation next, for one thread.
+func Next(thread Thread) op.Op {
+	return op.Task(op.Spec{
+		Name: "next", Tool: true, Summary: "Take the next Todo: decide, lease and get the brief",
+		Help: "Asked again, it returns the same open Turn. With nothing to do, the action is ask, wait or stop, and the reason says what ends that. " +
+			"The first time a Todo is taken, the owner's check for it runs, to learn whether it fails before the work.",
+		Example: "yomp next --agent-id ada --format json",
+	}, thread.next)
 }

@@ -7,24 +7,30 @@ import (
 	"fmt"
 	"strings"
 
+	"yomp/internal/capture"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/store"
 )
 
 // Worktree is what only a runner knows about a managed Turn.
 type Worktree struct {
-	Tools     bool // the agent has yomp's MCP tools, not its command line
-	Pins      []string
-	Conflicts []string
-	Ignored   []string           // new files that git leaves out
-	Elsewhere []string           // where related work is kept that the folder lacks
-	Setup     *model.CheckResult // if set-up failed
-	Diff      string             // for a review
+	Tools     bool               `json:"-"` // the agent has yomp's MCP tools, not its command line
+	Pins      []string           `json:"pins,omitempty"`
+	Conflicts []string           `json:"conflicts,omitempty"`
+	Ignored   []string           `json:"ignored,omitempty"` // new files that git leaves out
+	Elsewhere []string           `json:"-"`                 // where related work is kept that the folder lacks
+	Setup     *model.CheckResult `json:"-"`                 // if set-up failed
+	Diff      string             `json:"-"`                 // for a review
 }
 
-// For writes the brief of b.Turn.
-func For(b *kernel.Board, worktree Worktree) string {
+// Write writes the brief of b.Turn, and captures it with its context.
+func Write(tx *store.Tx, b *kernel.Board, worktree Worktree) Brief {
 	w := writer{b: b, todo: b.Todo(b.Turn.TodoID), Worktree: worktree}
+	w.kept = context{
+		TurnID: b.Turn.ID, Todo: w.todo, Worktree: worktree,
+		Goal: goal{b.Goal.ID, b.Goal.Objective, b.Goal.Check, b.Goal.Protect, b.Goal.Direction},
+	}
 	switch w.todo.Kind {
 	case model.Review:
 		w.review()
@@ -33,19 +39,43 @@ func For(b *kernel.Board, worktree Worktree) string {
 	default:
 		w.work()
 	}
-	return strings.TrimSpace(w.String())
+	for _, s := range w.sections {
+		if s.Text = strings.TrimSpace(s.Text); strings.Contains(s.Text, "\n") { // a bare heading says nothing
+			w.kept.Brief = append(w.kept.Brief, s)
+		}
+	}
+	ref := capture.Put(tx, w.kept)
+	b.Briefed(string(ref))
+	return Brief{Ref: ref, Sections: w.kept.Brief, tools: worktree.Tools}
 }
 
 type writer struct {
-	strings.Builder
 	Worktree
-	b    *kernel.Board
-	todo *model.Todo
+	b        *kernel.Board
+	todo     *model.Todo
+	sections []Section
+	kept     context
 }
 
-func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *writer) line(format string, args ...any) {
+	w.sections[len(w.sections)-1].Text += fmt.Sprintf(format+"\n", args...)
+}
 
-func (w *writer) section(heading string) { w.line("\n## %s", heading) }
+func (w *writer) section(heading string) {
+	w.sections = append(w.sections, Section{Text: "## " + heading + "\n"})
+}
+
+func (w *writer) evidence(heading string) {
+	w.section(heading)
+	w.sections[len(w.sections)-1].Evidence = true
+}
+
+// related reads another Todo that the brief speaks of.
+func (w *writer) related(id string) *model.Todo {
+	todo := w.b.Todo(id)
+	w.kept.Related = append(w.kept.Related, todo)
+	return todo
+}
 
 // quote sets a program's output apart, so that it cannot pass for yomp's words.
 func (w *writer) quote(text string) {
@@ -61,7 +91,9 @@ func (w *writer) work() {
 	w.terms()
 	w.answers(w.todo)
 	if last := w.b.LastDecision(); last != nil {
-		w.line("\nA replan has just decided to %s: %s\nNext: %s", last.Decision, model.Clip(last.Reason, 500), model.Clip(last.NextProbe, 500))
+		w.kept.Decision = last
+		w.evidence("The plan")
+		w.line("A replan has just decided to %s: %s\nNext: %s", last.Decision, model.Clip(last.Reason, 500), model.Clip(last.NextProbe, 500))
 	}
 	w.tried(w.todo)
 	w.limits()
@@ -72,17 +104,28 @@ func (w *writer) work() {
 	} else {
 		w.line("- When it is finished: %s. If not, add --outcome progress or blocked.", w.call("done", "--note TEXT"))
 	}
-	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.call("todo add", "TITLE", "--child"))
-	w.line("- Need the owner's decision? Use %s, then end the Turn.", w.call("gate open", "QUESTION"))
+	// These name no Turn, so that a thread needs them only once.
+	w.section("If you cannot finish")
+	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.spell("todo add", "TITLE", "--child"))
+	w.line("- Need the owner's decision? Use %s, then end the Turn.", w.spell("gate open", "QUESTION"))
+	if !w.b.Turn.Managed() {
+		w.line("Give these the same --turn-id.")
+	}
 }
 
-// call spells an operation in the way that this agent reaches yomp. Each argument
-// is written as the command line takes it: TITLE, --child or --note TEXT.
+// call spells an operation that acts in this Turn.
 func (w *writer) call(name string, args ...string) string {
-	if !w.Tools && w.b.Turn.Managed() {
+	if w.b.Turn.Managed() {
+		return w.spell(name, args...)
+	}
+	return w.spell(name, args...) + " --turn-id " + w.b.Turn.ID
+}
+
+// spell writes an operation in the way that this agent reaches yomp. Each argument
+// is given as the command line takes it: TITLE, --child or --note TEXT.
+func (w *writer) spell(name string, args ...string) string {
+	if !w.Tools {
 		return fmt.Sprintf("yomp %s %s", name, strings.Join(args, " "))
-	} else if !w.Tools {
-		return fmt.Sprintf("yomp %s %s --turn-id %s", name, strings.Join(args, " "), w.b.Turn.ID)
 	}
 	for i, arg := range args {
 		flag, isFlag := strings.CutPrefix(arg, "--")
@@ -97,7 +140,8 @@ func (w *writer) call(name string, args ...string) string {
 // task states the objective and a Todo, and says nothing twice.
 func (w *writer) task(todo *model.Todo, heading string) {
 	if objective := w.b.Goal.Objective; objective != todo.Title {
-		w.line("## Goal\n%s", objective)
+		w.section("Goal")
+		w.line("%s", objective)
 	}
 	if direction := w.b.Goal.Direction; direction.Version > 0 {
 		w.section(fmt.Sprintf("Direction (version %d, from a replan)", direction.Version))
@@ -108,10 +152,10 @@ func (w *writer) task(todo *model.Todo, heading string) {
 	w.text(todo)
 	if todo.Replaces != "" {
 		w.line("\nAn agent wrote that to succeed this Todo, whose purpose it must still serve:")
-		w.text(w.b.Todo(todo.Replaces))
+		w.text(w.related(todo.Replaces))
 	}
 	if todo.ParentID != "" {
-		if parent := w.b.Todo(todo.ParentID); parent.Title != w.b.Goal.Objective {
+		if parent := w.related(todo.ParentID); parent.Title != w.b.Goal.Objective {
 			w.line("\nIt is one part of: %s", model.Clip(parent.Title, 200))
 		}
 	}
@@ -139,18 +183,20 @@ func (w *writer) terms() {
 	if todo.Check != "" {
 		w.line("Check, which must pass: %s", todo.Check)
 	}
-	if goal.Check != "" && goal.Check != todo.Check {
-		w.line("The Goal's check, not to be broken: %s", goal.Check)
-	}
 	if len(todo.WriteScopes) > 0 {
 		w.line("Write only in: %s", strings.Join(todo.WriteScopes, ", "))
+	}
+	w.section("Rules")
+	if goal.Check != "" && goal.Check != todo.Check {
+		w.line("The Goal's check, not to be broken: %s", goal.Check)
 	}
 	if pins := w.Pins; len(pins)+len(goal.Protect) > 0 {
 		if len(pins) == 0 {
 			pins = goal.Protect
 		}
-		w.line("Change only with the owner's approval: %s", model.List(pins, 20))
+		w.line("Change only with the owner's approval: %s", model.List(pins, max(len(goal.Protect), 20)))
 	}
+	w.section("This folder")
 	if len(w.Conflicts) > 0 {
 		w.line("Other work has landed and conflicts with yours. Resolve the conflicts in: %s", model.List(w.Conflicts, 50))
 	}
@@ -166,10 +212,9 @@ func (w *writer) terms() {
 }
 
 func (w *writer) answers(todo *model.Todo) {
-	for i, gate := range w.b.Answers(todo, w.b.Turn.AgentID) {
-		if i == 0 {
-			w.section("The owner's answers")
-		}
+	w.section("The owner's answers")
+	for _, gate := range w.b.Answers(todo, w.b.Turn.AgentID) {
+		w.kept.Answers = append(w.kept.Answers, gate)
 		w.line("- %s\n  %s. %s", model.Clip(gate.Question, 400), strings.ToUpper(string(gate.Status)), gate.Note)
 	}
 }
@@ -186,10 +231,9 @@ func (w *writer) tried(todo *model.Todo) {
 }
 
 func (w *writer) turns(heading string, turns []*model.Turn) {
-	for i, turn := range turns {
-		if i == 0 {
-			w.section(heading)
-		}
+	w.kept.Turns = append(w.kept.Turns, turns...)
+	w.evidence(heading)
+	for _, turn := range turns {
 		w.line("- %s: %s", turn.Outcome, model.Clip(turn.Reason, 200))
 		if turn.Report.Note != "" {
 			w.line("  Its note: %s", model.Clip(turn.Report.Note, 2000))
@@ -198,7 +242,8 @@ func (w *writer) turns(heading string, turns []*model.Turn) {
 }
 
 func (w *writer) failure(heading string, result *model.CheckResult) {
-	w.section(heading)
+	w.kept.Failures = append(w.kept.Failures, result)
+	w.evidence(heading)
 	w.quote("$ " + result.Command + "\n" + result.Output)
 	w.line("It %s.", result.Ending())
 }
@@ -216,6 +261,7 @@ func (w *writer) limits() {
 		left = append(left, amount)
 	}
 	if len(left) > 0 {
-		w.line("\nLeft: %s.", strings.Join(left, ", "))
+		w.section("Left")
+		w.line("%s.", strings.Join(left, ", "))
 	}
 }

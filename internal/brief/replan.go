@@ -11,12 +11,13 @@ func (w *writer) replan() {
 	w.task(w.todo, "Your Todo")
 	w.labelled("\nThe Goal's check", w.b.Goal.Check)
 	rejected := w.b.Unrevised(w.todo)
+	w.kept.Related = append(w.kept.Related, rejected...)
 	for _, todo := range rejected {
 		w.section("Rejected as it stands (" + todo.ID + ")")
 		w.text(todo)
 	}
 	if id := w.todo.Attempt.Subject; id != "" {
-		subject := w.b.Todo(id)
+		subject := w.related(id)
 		w.section("It is about this Todo (" + id + ")")
 		w.text(subject)
 		w.labelled("Its check", subject.Check)
@@ -46,7 +47,7 @@ func (w *writer) replan() {
 }
 
 func (w *writer) plan(shown []*model.Todo) {
-	w.section("The plan")
+	w.evidence("The plan")
 	counts := w.b.Goal.Todos
 	for _, status := range []model.TodoStatus{model.Done, model.Running, model.Open, model.Waiting} {
 		limit := 10
@@ -55,6 +56,7 @@ func (w *writer) plan(shown []*model.Todo) {
 		}
 		for _, todo := range w.b.List(status, limit) {
 			if todo.Kind != model.Replan && todo.Kind != model.Review && !slices.ContainsFunc(shown, func(t *model.Todo) bool { return t.ID == todo.ID }) {
+				w.kept.Plan = append(w.kept.Plan, todo)
 				w.line("- %s %s: %s", todo.ID, todo.Status, model.Clip(todo.Title, 100))
 			}
 		}

@@ -98,7 +98,7 @@ var groups = []struct {
 }{
 	{"Run an agent:", []string{"run", "demo", "status", "history"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
-	{"Work as an agent:", []string{"next", "done", "quota", "poll"}},
+	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
 	{"Set up and repair:", []string{"setup", "config", "effect"}},
 	{"Connect:", []string{"mcp", "serve", "hook"}},
 }
@@ -107,6 +107,7 @@ var nouns = map[string]string{
 	"goal":    "Create, configure, stop and resume Goals",
 	"todo":    "Add, read and change a Goal's Todos",
 	"gate":    "Ask the owner a question, or answer one",
+	"context": "Read the whole of a brief, and see how briefs are delivered",
 	"quota":   "Ask whether work may start, and what is left of the limits",
 	"monitor": "Watch a command's output for changes, at no cost",
 	"config":  "Show and change how work is run",

@@ -12,11 +12,7 @@ import (
 	"yomp/internal/op"
 )
 
-type hookInput struct {
-	Host string `json:"host" enum:"claude,codex,pi,dsh" help:"the host that calls: claude, codex, pi or dsh (default: told from the event)"`
-}
-
-func (s *session) hook(ctx context.Context, project app.Project, by model.Actor, in hookInput) error {
+func (s *session) hook(ctx context.Context, project app.Project, by model.Actor, in hook.Input) error {
 	if by.TurnID != "" {
 		return nil // a runner launched this host, and drives it itself
 	}
@@ -24,7 +20,7 @@ func (s *session) hook(ctx context.Context, project app.Project, by model.Actor,
 	if err := json.NewDecoder(os.Stdin).Decode(&event); err != nil {
 		return model.Errorf(model.Invalid, "Standard input holds no hook event: %v.", err)
 	}
-	reply, err := hook.Answer(ctx, project.Env, in.Host, event)
+	reply, err := hook.Answer(ctx, project.Env, in, event)
 	if err != nil || reply == (hook.Reply{}) {
 		return err
 	}

@@ -49,6 +49,11 @@ func (s *session) ownCommands() []command {
 			Example: "yomp setup\nyomp setup --host claude --project\nyomp setup --uninstall",
 		}, s.setup),
 		own(s, op.Spec{
+			Name: "context config", Summary: "Show how briefs are delivered, and the settings that a host needs for that",
+			Help:    "It writes nothing. setup puts the same settings in place for you.",
+			Example: "yomp context config --host codex",
+		}, s.contextConfig),
+		own(s, op.Spec{
 			Name: "hook", Summary: "Answer a host's hook, whose event is on standard input",
 			Help:    "The hosts call this once setup has run. It acts only for a thread that was started with /yomp or $yomp, and always exits with status 0.",
 			Example: "yomp hook --host claude < event.json",

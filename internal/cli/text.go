@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yomp/internal/attached"
+	"yomp/internal/capture"
 	"yomp/internal/config"
 	"yomp/internal/install"
 	"yomp/internal/kernel"
@@ -73,6 +74,10 @@ func render(result op.Result) string {
 		} else {
 			p.line("Turn %s (%s), leased until %s.\n\n%s", *value.TurnID, value.Action, value.ExpiresAt, value.Brief)
 		}
+	case *capture.Page:
+		return value.String()
+	case *contextConfig:
+		p.contextConfig(value)
 	case *attached.Receipt:
 		p.line("Turn %s: %s. %s", value.TurnID, joined(string(value.Outcome), string(value.Proof)), value.Reason)
 		result.Replayed = result.Replayed || value.Replayed

@@ -30,6 +30,7 @@ func defaults() model.Config {
 	return model.Config{
 		Workers: new(int64(1)), Network: new(false), Reserve: new(int64(0)), KeepAwake: new(true),
 		TurnTimeout: new(60 * model.Minute), SilenceTimeout: new(15 * model.Minute),
+		Delivery: model.Delivery{ContextDelivery: new("on")},
 	}
 }
 
@@ -53,6 +54,12 @@ func Resolve(goal, flags model.Config) (Resolved, error) {
 		}
 	}
 	return r, err
+}
+
+// Lean reports whether briefs are delivered lean. A machine's file that cannot be read holds no brief up.
+func Lean(goal model.Config, flag model.Delivery) bool {
+	settings, _ := Resolve(goal, model.Config{Delivery: flag})
+	return *settings.ContextDelivery == "on"
 }
 
 // Overlay is one layer with another laid over it.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"yomp/internal/app"
+	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
 )
@@ -51,24 +52,32 @@ type Addition struct {
 	Arguments map[string]json.RawMessage `json:"updatedInput,omitempty"`
 }
 
+// Input is what `hook` takes on its command line.
+type Input struct {
+	Host string `json:"host" enum:"claude,codex,pi,dsh" help:"the host that calls: claude, codex, pi or dsh (default: told from the event)"`
+	model.Delivery
+}
+
 // call is one event of one thread.
 type call struct {
 	op.Env
 	Event
+	model.Delivery
 	ctx         context.Context
 	host, agent string
 }
 
 // Answer handles an event. It changes nothing for a thread that did not ask for yomp.
-func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, error) {
+func Answer(ctx context.Context, env op.Env, in Input, event Event) (Reply, error) {
 	if event.Thread == "" || event.Subagent != "" {
 		return Reply{}, nil
 	}
+	host := in.Host
 	if host == "" && strings.HasPrefix(filepath.Base(event.Transcript), "rollout-") {
 		host = "codex"
 	}
 	host = cmp.Or(host, "claude")
-	c := call{Env: env, Event: event, ctx: ctx, host: host, agent: app.ThreadAgent(host, event.Thread)}
+	c := call{Env: env, Event: event, Delivery: in.Delivery, ctx: ctx, host: host, agent: app.ThreadAgent(host, event.Thread)}
 	if words, asked := invocation(event.Prompt); asked && event.Name == "UserPromptSubmit" {
 		return c.obey(words)
 	}
@@ -80,6 +89,8 @@ func Answer(ctx context.Context, env op.Env, host string, event Event) (Reply, e
 	switch {
 	case event.Name == "SessionStart":
 		return c.restore(t)
+	case event.Name == "PreCompact", event.Name == "PostCompact":
+		return Reply{}, c.update(func(_ *kernel.Board, t *thread) { t.Delivered = "" })
 	case event.Name == "PreToolUse":
 		return c.sign(), nil
 	case event.Name == "SessionEnd", event.Name == "Stop" && t.Paused:

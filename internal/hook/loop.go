@@ -1,15 +1,14 @@
 package hook
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
 
 	"yomp/internal/app"
 	"yomp/internal/attached"
 	"yomp/internal/brief"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
-	"yomp/internal/op"
 	"yomp/internal/rule"
 	"yomp/internal/store"
 )
@@ -22,11 +21,10 @@ type step struct{ brief, why string }
 
 // next is the operation of that name, with its probes, baseline and notices.
 func (c call) next(goalID string) (step, error) {
-	ops := app.Ops()
-	next := ops[slices.IndexFunc(ops, func(o op.Op) bool { return o.Name == "next" })]
+	input, _ := json.Marshal(c.Delivery)
 	env := c.Env
 	env.Remote = true // a hook runs outside its host's sandbox
-	result, err := next.Invoke(c.ctx, env, c.actor(goalID), []byte("{}"))
+	result, err := app.Noticed(attached.Next(c.remember)).Invoke(c.ctx, env, c.actor(goalID), input)
 	if err != nil {
 		return step{}, err
 	}
@@ -41,7 +39,7 @@ func (c call) next(goalID string) (step, error) {
 }
 
 func introduce(turnID, brief string) string {
-	return fmt.Sprintf("yomp Turn %s. The commands below are also MCP tools, which work in a sandbox. After done, end your reply.\n\n%s", turnID, brief)
+	return fmt.Sprintf("yomp Turn %s. Its commands are also tools, which work in a sandbox. After done, end your reply.\n\n%s", turnID, brief)
 }
 
 // stop sends the thread on to its next brief, or lets it go and says why.
@@ -107,11 +105,11 @@ func (c call) pause() (reply Reply, err error) {
 	return reply, err
 }
 
-// restore tells a thread that may have forgotten everything where it stands. It only reads.
+// restore tells a thread that may have forgotten everything where it stands.
 func (c call) restore(t *thread) (reply Reply, err error) {
-	err = c.DB.Read(c.ctx, func(tx *store.Tx) error {
+	err = c.DB.Write(c.ctx, func(tx *store.Tx) error {
 		b, err := kernel.Attend(tx, c.actor(t.GoalID))
-		if err != nil || b.Goal.Status == model.GoalDone {
+		if c.remember(tx, brief.Brief{}); err != nil || b.Goal.Status == model.GoalDone {
 			return err
 		}
 		text := fmt.Sprintf("This thread works on yomp's Goal %s. ", t.GoalID)
@@ -124,9 +122,9 @@ func (c call) restore(t *thread) (reply Reply, err error) {
 		case b.Turn != nil && !decision.ShouldRun() || decision.Action == rule.Stop:
 			text += "Do no more on it now. " + decision.Reason
 		case b.Turn == nil:
-			text += "You hold no Turn; yomp sends the next brief after your reply.\n\n## Goal\n" + b.Goal.Objective
+			text += "You hold no Turn; yomp sends the next brief, with the whole Goal, after your reply.\n\n## Goal\n" + model.Shorten(b.Goal.Objective, 2000)
 		default:
-			text += "You hold " + introduce(b.Turn.ID, brief.For(b, brief.Worktree{}))
+			text += "You hold " + introduce(b.Turn.ID, attached.Thread(c.remember).Deliver(tx, b, c.Delivery))
 		}
 		reply = c.bindTo(t.GoalID, c.inform(Reply{}, text))
 		return nil

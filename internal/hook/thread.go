@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"yomp/internal/brief"
+	"yomp/internal/capture"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/store"
@@ -19,6 +21,7 @@ type thread struct {
 	TurnID    string                    `db:"turn_id"`   // the Turn that was open when it last stopped
 	Reminders int64                     `db:"reminders"` // how often it has been sent back to that Turn
 	Latest    string                    `db:"latest"`    // its latest Turn and how that stood, when it was last charged
+	Delivered capture.Ref               `db:"delivered"` // its latest brief, while it is sure to remember that
 	Logs      map[string]usage.Bookmark `db:"logs"`
 }
 
@@ -39,6 +42,14 @@ func (c call) bound() (t *thread, err error) {
 }
 
 func (c call) actor(goalID string) model.Actor { return model.Actor{GoalID: goalID, AgentID: c.agent} }
+
+// remember is the attached.Thread of a bound caller.
+func (c call) remember(tx *store.Tx, written brief.Brief) brief.Brief {
+	delivered := store.Value[capture.Ref](tx, `SELECT delivered FROM threads WHERE thread_id = $1`, c.Thread)
+	earlier, _ := brief.Recall(tx, delivered) // without it, the brief goes whole
+	tx.Exec(`UPDATE threads SET delivered = $2 WHERE thread_id = $1`, c.Thread, written.Ref)
+	return earlier
+}
 
 // update charges a bound thread's new tokens and makes a change, if one is given, in one transaction.
 func (c call) update(change func(*kernel.Board, *thread)) error {
@@ -68,7 +79,9 @@ func (c call) meter(tx *store.Tx, t *thread) (*kernel.Board, error) {
 	if used := c.readLogs(t); used.Total() > 0 && (!t.Paused || latest != t.Latest && turn.Outcome != model.Expired) {
 		b.AddTokens(used)
 	}
-	t.Latest = latest
+	if t.Latest = latest; turn.Context != string(t.Delivered) {
+		t.Delivered = "" // it has had another brief, from a tool
+	}
 	return b, nil
 }
 
@@ -83,7 +96,10 @@ func (c call) readLogs(t *thread) (used model.Tokens) {
 	read := func(path string, parser usage.Parser) {
 		mark := t.Logs[filepath.Base(path)]
 		used = used.Plus(mark.Advance(path, parser))
-		t.Logs[filepath.Base(path)] = mark
+		// The hook that reports a compaction may be missing, or not trusted.
+		if t.Logs[filepath.Base(path)] = mark; path == c.Transcript && parser.Compacted() {
+			t.Delivered = ""
+		}
 	}
 	if c.host == "codex" {
 		read(c.Transcript, &usage.Rollout{})

@@ -19,7 +19,7 @@ const (
 )
 
 type page struct {
-	Limit *int64 `json:"limit" help:"most to show (default 50)"`
+	Limit *int64 `json:"limit" tool:"managed" help:"most to show (default 50)"`
 }
 
 func (p page) size() int { return int(min(*cmp.Or(p.Limit, new(int64(longList))), 1<<30)) }

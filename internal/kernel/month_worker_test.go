@@ -57,7 +57,7 @@ func (w *worker) admit(b *kernel.Board, tx *store.Tx) {
 		w.release(b, tx)
 		return
 	}
-	b.Briefed()
+	b.Briefed("")
 	w.launch(b, tx)
 }
 

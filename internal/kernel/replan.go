@@ -53,12 +53,11 @@ func (b *Board) movePlan(decisive bool) {
 	turns.Update(b.tx, b.Turn)
 }
 
-// Briefed notes that the caller has read the plan as it stands.
-func (b *Board) Briefed() {
-	if b.Turn.Kind == model.Replan {
-		b.Turn.ReadSeq = b.Goal.Seq
-		turns.Update(b.tx, b.Turn)
-	}
+// Briefed notes the capture of the brief that the caller has just been given. A
+// replan's agent has now read the plan as it stands.
+func (b *Board) Briefed(context string) {
+	b.Turn.Context, b.Turn.ReadSeq = context, b.Goal.Seq
+	b.tx.Exec(`UPDATE turns SET context = $2, read_seq = $3 WHERE turn_id = $1`, b.Turn.ID, context, b.Turn.ReadSeq)
 }
 
 // MayReplan lists what keeps a report from settling the caller's replan.

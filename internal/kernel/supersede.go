@@ -11,7 +11,7 @@ import (
 type supersedeInput struct {
 	TodoRef
 	Draft
-	By string `json:"by" help:"id of an existing Todo to succeed it, in place of a new one"`
+	By string `json:"by" tool:"managed" help:"id of an existing Todo to succeed it, in place of a new one"`
 }
 
 // Succession is the result of `todo supersede`.

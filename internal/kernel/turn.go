@@ -53,10 +53,7 @@ func (b *Board) Next(claim Claim) (rule.Decision, error) {
 		return decision, model.Errorf(decision.Code, "Todo %s cannot start now.", wanted.ID).Then("%s", decision.Reason)
 	case wanted != nil && wanted.ID != decision.Todo.ID:
 		return decision, stillHeld(b.Turn)
-	case !decision.ShouldRun():
-		return decision, nil
-	case b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
-		b.Briefed()
+	case !decision.ShouldRun(), b.Turn != nil && b.Turn.TodoID == decision.Todo.ID:
 		return decision, nil
 	case b.Turn != nil:
 		b.leave(model.Stuck, "Its Todo waits, and its Agent moved on.")

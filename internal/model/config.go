@@ -15,4 +15,10 @@ type Config struct {
 	Reserve        *int64    `json:"reserve,omitzero" help:"percent of a subscription's window to leave for you (default 0)"`
 	Notify         []string  `json:"notify,omitzero" help:"where Gates, stops and finishes go: a URL, slack:URL, ntfy:URL, command:CMD or desktop"`
 	KeepAwake      *bool     `json:"keep_awake,omitzero" help:"keep the machine awake while a Turn runs (default true)"`
+	Delivery
+}
+
+// Delivery says how briefs reach an attached agent.
+type Delivery struct {
+	ContextDelivery *string `json:"context_delivery,omitzero" enum:"on,off" tool:"-" help:"off gives an attached agent each brief whole, with no references or deltas (default on)"`
 }

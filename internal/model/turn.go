@@ -32,10 +32,10 @@ const (
 
 // Report is what an agent says of its Turn. It proves nothing.
 type Report struct {
-	Outcome      Outcome `json:"outcome,omitempty" enum:"complete,progress,blocked" help:"complete (the default), progress if work remains, or blocked"`
-	Note         string  `json:"note,omitempty" help:"what was done and what is left, for the next Turn"`
-	Verdict      Verdict `json:"verdict,omitempty" enum:"accept,reject" help:"a review's answer; give the reasons in the note"`
-	PlanDecision `tool:"managed"`
+	Outcome Outcome `json:"outcome,omitempty" enum:"complete,progress,blocked" help:"complete (the default), progress if work remains, or blocked"`
+	Note    string  `json:"note,omitempty" help:"what was done and what is left, for the next Turn"`
+	Verdict Verdict `json:"verdict,omitempty" enum:"accept,reject" tool:"managed" help:"a review's answer; give the reasons in the note"`
+	PlanDecision
 }
 
 // Summary is a replan's decision in a line.
@@ -61,6 +61,7 @@ type Turn struct {
 	Report    Report       `json:"report,omitzero" db:"report"`
 	Check     *CheckResult `json:"check,omitempty" db:"check_result"`
 	Commit    string       `json:"commit,omitempty" db:"work_commit"`
+	Context   string       `json:"context,omitempty" db:"context"` // the capture of its latest brief
 	Usage     Usage        `json:"usage" db:"usage"`
 	StartedAt Time         `json:"started_at" db:"started_at"`
 	ExpiresAt Time         `json:"expires_at" db:"expires_at"`

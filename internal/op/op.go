@@ -82,6 +82,8 @@ type Env struct {
 	StoreDir string
 	// Remote says that the caller is another process, whose sandbox does not hold what yomp runs for it.
 	Remote bool
+	// Progress, if set, hears what a long operation is doing. Calls may overlap.
+	Progress func(text string)
 }
 
 // Call is one invocation.

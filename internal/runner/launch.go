@@ -67,8 +67,7 @@ func (l *launch) Admit(tx *store.Tx) error {
 		if err := cmp.Or(b.Renew(), b.Admit()); err != nil {
 			return err
 		}
-		b.Briefed()
-		l.brief, l.meters = brief.For(b, l.tree), b.Meters()
+		l.brief, l.meters = brief.Write(tx, b, l.tree).Whole(), b.Meters()
 		return nil
 	})(tx)
 }

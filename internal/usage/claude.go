@@ -16,6 +16,7 @@ type Transcript struct {
 	USD *float64
 
 	sideModel string
+	compacted bool
 }
 
 type claudeTokens struct {
@@ -27,6 +28,7 @@ type claudeTokens struct {
 
 // Parse implements Parser.
 func (t *Transcript) Parse(line []byte) (Record, bool) {
+	t.compacted = t.compacted || has(line[:min(len(line), 512)], `"compact_boundary"`)
 	if !has(line, `_tokens":`) && !has(line[:min(len(line), 64)], `"cost-state"`) {
 		return Record{}, false
 	}
@@ -59,3 +61,6 @@ func (t *Transcript) Parse(line []byte) (Record, bool) {
 	}
 	return Record{}, false
 }
+
+// Compacted implements Parser.
+func (t *Transcript) Compacted() bool { return t.compacted }

@@ -14,8 +14,9 @@ type Rollout struct {
 	thread string
 	// itemized is set once the file is known to hold a record for each response.
 	// Older ones have only running totals.
-	itemized bool
-	total    codexTokens
+	itemized  bool
+	total     codexTokens
+	compacted bool
 }
 
 // codexTokens counts cached tokens as part of the input.
@@ -34,6 +35,7 @@ func (c codexTokens) split() model.Tokens {
 // Parse implements Parser.
 func (r *Rollout) Parse(line []byte) (Record, bool) {
 	head := line[:min(len(line), 256)] // the types come first, and the rest can be megabytes
+	r.compacted = r.compacted || has(head, `"type":"compacted"`)
 	wanted := has(head, `"token_usage_record"`) || !r.itemized && (has(head, `"token_count"`) || has(head, `"session_meta"`))
 	if !wanted {
 		return Record{}, false
@@ -71,3 +73,6 @@ func (r *Rollout) Parse(line []byte) (Record, bool) {
 	}
 	return Record{}, false
 }
+
+// Compacted implements Parser.
+func (r *Rollout) Compacted() bool { return r.compacted }

@@ -25,6 +25,8 @@ type Record struct {
 // over lines that it does not know, most of them without decoding.
 type Parser interface {
 	Parse(line []byte) (Record, bool)
+	// Compacted reports whether any of those lines marked a compaction.
+	Compacted() bool
 }
 
 // Read hands over the Records of a log. It leaves a last line with no ending,

@@ -52,12 +52,15 @@ CREATE TABLE turns (
   agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
   outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
   started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL,
-  seq BIGINT NOT NULL, read_seq BIGINT NOT NULL,
+  seq BIGINT NOT NULL, read_seq BIGINT NOT NULL, context TEXT NOT NULL,
   usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL
 );
 CREATE INDEX turns_history ON turns (goal_id, seq);
 CREATE INDEX turns_tried ON turns (todo_id, seq);
 CREATE INDEX turns_live ON turns (goal_id, agent_id) WHERE outcome = '';
+
+-- The whole context of a brief, named by the SHA-256 digest of its body.
+CREATE TABLE captures (digest TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 -- A Goal's running totals over time. The last 24 hours are one subtraction.
 CREATE TABLE spend (
@@ -93,5 +96,5 @@ CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('g
 -- A host's thread that works on a Goal through hooks.
 CREATE TABLE threads (
   thread_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, paused BIGINT NOT NULL,
-  turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, latest TEXT NOT NULL, logs TEXT NOT NULL
+  turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, latest TEXT NOT NULL, delivered TEXT NOT NULL, logs TEXT NOT NULL
 ) WITHOUT ROWID;
