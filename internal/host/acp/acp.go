@@ -6,6 +6,9 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
 
 	"yomp/internal/confine"
 	"yomp/internal/host"
@@ -21,7 +24,16 @@ type Host struct {
 
 // Run implements host.Host. The protocol has no common way to name a model, so Line does.
 func (h Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
-	return h.visit(ctx, launch, &client{observe: observe}, (*client).prompt)
+	c := &client{observe: observe}
+	result := h.visit(ctx, launch, c, (*client).prompt)
+	if c.resumed && c.session == "" && result.Failure != nil && result.Failure.Class == host.NotStarted {
+		// The thread may be what ended the agent, and would end it on every later launch.
+		launch.Thread = ""
+		again := h.visit(ctx, launch, &client{observe: observe}, (*client).prompt)
+		again.Thread = cmp.Or(again.Thread, result.Thread)
+		return again
+	}
+	return result
 }
 
 // Probe implements host.Host. It opens a session in an empty folder, and sends no prompt.
@@ -57,8 +69,10 @@ func (h Host) visit(ctx context.Context, launch host.Launch, c *client, act func
 	homes, env := needs(h.Line, launch.Env)
 	launch.Env = env
 	return host.Boxed(ctx, launch, homes, func(launch host.Launch, box confine.Box) host.Result {
-		c.launch = launch
-		agent := start(h.Line, launch, box)
+		c.launch, c.stopped, c.kinds = launch, ctx.Err, map[sdk.ToolCallId]sdk.ToolKind{}
+		agent := start(h.Line, launch, box, c.follow)
+		// An agent that ignores a cancellation, or no longer reads, must not hold the launch.
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelLimit, agent.hangUp) })()
 		c.connect(agent)
 		err := c.open(ctx)
 		if err == nil {

@@ -24,8 +24,8 @@ func TestEachTokenIsCountedOnce(t *testing.T) {
 }
 
 func TestPermissionIsNeverLasting(t *testing.T) {
-	request := sdk.RequestPermissionRequest{Options: []sdk.PermissionOption{{OptionId: "always", Kind: sdk.PermissionOptionKindAllowAlways}}}
-	if got := choose(request, false); got.Cancelled == nil {
+	options := []sdk.PermissionOption{{OptionId: "always", Kind: sdk.PermissionOptionKindAllowAlways}}
+	if got := choose(options, false); got.Cancelled == nil {
 		t.Errorf("chose %+v", got.Selected)
 	}
 }

@@ -22,17 +22,24 @@ type process struct {
 	ended  chan string
 }
 
-func start(line string, launch host.Launch, box confine.Box) *process {
+// start offers each line of the agent's to take, and leaves the others for output.
+func start(line string, launch host.Launch, box confine.Box, take func([]byte) bool) *process {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{input: input, output: output, stop: stop, ended: make(chan string, 1)}
 	go func() {
 		log, tail := &sharedLog{to: cmp.Or(launch.Log, io.Discard)}, proc.NewTail(1000)
+		lines := &host.Lines{Each: func(message []byte) {
+			if !take(message) {
+				_, _ = fmt.Fprintf(stdout, "%s\n", message)
+			}
+		}}
 		code, err := proc.Run(ctx, proc.Command{
 			Args: box.Wrap(proc.Shell(line)), Dir: launch.Dir, Env: launch.Env, Mark: launch.Mark,
-			Stdin: stdin, Stdout: io.MultiWriter(log, stdout), Stderr: io.MultiWriter(log, tail),
+			Stdin: stdin, Stdout: io.MultiWriter(log, lines), Stderr: io.MultiWriter(log, tail),
 		})
+		lines.Flush()
 		ending := ""
 		if err == nil {
 			ending = fmt.Sprintf("It exited with status %d.", code)
@@ -45,9 +52,12 @@ func start(line string, launch host.Launch, box confine.Box) *process {
 	return p
 }
 
+// hangUp fails every request that is under way.
+func (p *process) hangUp() { _, _ = p.input.Close(), p.output.Close() }
+
 // end returns once all of the agent has ended, with what there is to say of that.
 func (p *process) end() string {
-	_, _ = p.input.Close(), p.output.Close()
+	p.hangUp()
 	p.stop()
 	return <-p.ended
 }

@@ -46,7 +46,6 @@ func (c *client) classify(ctx context.Context, err error, ending string) *host.F
 func (c *client) result(failure *host.Failure) host.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.prompted = false // no update is passed on once Run has returned
 	result := host.Result{Thread: cmp.Or(string(c.session), c.launch.Thread), Message: strings.TrimSpace(string(c.words)), Failure: failure}
 	if c.answer.Usage != nil {
 		result.Usage.Tokens = new(tokens(*c.answer.Usage, c.agent.Name))

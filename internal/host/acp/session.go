@@ -24,6 +24,8 @@ const (
 // client is yomp's side of one connection.
 type client struct {
 	launch  host.Launch
+	stopped func() error // the launch's context's Err
+	resumed bool         // whether it asked for the launch's thread
 	conn    *sdk.Connection
 	agent   sdk.Implementation
 	session sdk.SessionId
@@ -33,6 +35,7 @@ type client struct {
 	observe  func(host.Event)
 	prompted bool // before that, updates replay the thread's history
 	words    []byte
+	kinds    map[sdk.ToolCallId]sdk.ToolKind
 }
 
 func (c *client) connect(agent *process) {
@@ -69,7 +72,8 @@ func (c *client) resume(ctx context.Context, can sdk.AgentCapabilities) bool {
 		return false
 	}
 	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(c.launch.Thread), Cwd: c.launch.Dir, McpServers: c.servers()}
-	return c.launch.Thread != "" && c.conn.SendRequestNoResult(ctx, method, request) == nil
+	c.resumed = c.launch.Thread != ""
+	return c.resumed && c.conn.SendRequestNoResult(ctx, method, request) == nil
 }
 
 func (c *client) servers() []sdk.McpServer {
@@ -93,10 +97,8 @@ func (c *client) prompt(ctx context.Context) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
+	patient := context.WithoutCancel(ctx)
 	defer context.AfterFunc(ctx, func() {
-		time.AfterFunc(cancelLimit, giveUp)
 		_ = c.conn.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: c.session})
 	})()
 	request := sdk.PromptRequest{SessionId: c.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(c.launch.Brief)}}
