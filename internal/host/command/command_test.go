@@ -1,7 +1,6 @@
 package command
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -65,19 +64,6 @@ func TestFailures(t *testing.T) {
 		if got == nil || got.Class != want.Class || !strings.Contains(got.Message, want.Message) {
 			t.Errorf("%s: %+v", line, got)
 		}
-	}
-}
-
-func TestUsageCanStopTheCommandMidway(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	result := Host{`echo '{"yomp_usage":{"usd":2}}'; sleep 600`}.Run(ctx, host.Launch{}, func(e host.Event) {
-		if e.Usage != nil {
-			cancel()
-		}
-	})
-	if result.Failure == nil || result.Failure.Class != host.Stopped || model.Known(result.Usage.USD) != 2 {
-		t.Errorf("%+v", result)
 	}
 }
 

@@ -78,6 +78,11 @@ func (s *Server) Env(t testing.TB, names string, programs ...string) []string {
 		"NO_PROXY=127.0.0.1",
 	}
 	for host := range strings.SplitSeq(names, ",") {
+		if host == "command" {
+			testkit.Need(t, "curl")
+			env = append(env, "SCRIPTED_URL="+s.url+"/command")
+			continue
+		}
 		must(t, os.Symlink(pinned(t, host), filepath.Join(bin, host)))
 		env = append(env, s.configure(t, host, home)...)
 	}
@@ -143,7 +148,7 @@ func SubscribeCodex(t testing.TB, env []string) {
 // toolFolders holds the programs that hosts and checks run.
 func toolFolders(t testing.TB, root string, more []string) []string {
 	var needed, folders []string
-	for _, program := range append([]string{"node", "npm", "go", "git", "python3", "pytest", "sh", "bash", "env", "bwrap", "socat"}, more...) {
+	for _, program := range append([]string{"node", "npm", "go", "git", "python3", "pytest", "sh", "bash", "env", "bwrap", "socat", "curl"}, more...) {
 		if path, err := exec.LookPath(program); err == nil {
 			needed = append(needed, filepath.Dir(path))
 		}

@@ -17,6 +17,7 @@ import (
 type Server struct {
 	t      testing.TB
 	url    string
+	close  func()
 	script func(Request) Reply
 
 	mu       sync.Mutex
@@ -41,15 +42,19 @@ func Start(t testing.TB, script func(Request) Reply) *Server {
 	mux.Handle("POST /v1/messages", s.handler(messages{"Bash", "mcp__yomp__"}))
 	mux.Handle("POST /pi/v1/messages", s.handler(messages{shell: "bash"}))
 	mux.Handle("POST /v1beta/models/{call}", s.handler(generate{}))
+	mux.Handle("POST /command", s.handler(shellScript{}))
 	// With a ChatGPT login, Codex first asks where its account is served.
 	mux.HandleFunc("GET /api/codex/accounts/check", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(fill(`{"accounts":[{"id":"dummy","workspace_backend_origin":%s,"account_routing_override":"NO_CONSTRAINT"}]}`, "https://"+r.Host))
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	s.url = server.URL
+	s.url, s.close = server.URL, server.Close
 	return s
 }
+
+// Close makes the server unreachable.
+func (s *Server) Close() { s.close() }
 
 // Served is the exact total of all answers. Errors and hangs cost nothing.
 func (s *Server) Served() model.Tokens {

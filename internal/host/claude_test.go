@@ -1,12 +1,9 @@
 package host_test
 
 import (
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -54,21 +51,20 @@ func TestClaudeWithoutItsSandboxIsConfined(t *testing.T) {
 	write := scripted.Shell(`touch a ../cache/b ../repo/c ~/d; git branch e; echo shell > ../repo/.git/store; echo "tried <$YOMP_DATABASE_URL>"`)
 
 	r.launch.ReadOnly = true
-	r.run(scripted.Tool("note", map[string]string{"text": "verdict"}), write, r.edit("f"))
+	r.run(note("verdict"), write, r.edit("f"))
 	r.expectOutput(1, "verdict in t7")
 	r.expectOutput(2, "tried <>")
 	r.expect("read-only", r.files(), "")
 	r.expect("the store", r.sh("cat repo/.git/store"), "verdict")
 
 	r.launch.ReadOnly, r.launch.Writable = false, []string{filepath.Join(r.root, "cache")}
-	first := r.run(scripted.Tool("note", map[string]string{"text": "work"}), write, r.edit("f"), r.edit("../repo/g"))
+	first := r.run(note("work"), write, r.edit("f"), r.edit("../repo/g"))
 	r.expect("failure", first.Failure, (*host.Failure)(nil))
 	r.expect("files", r.files(), "./cache/b ./worktree/a ./worktree/f")
 	r.expect("the store, branches and home", r.sh("cat repo/.git/store; git -C repo branch --list e; find ~ -name d"), "work")
 
 	r.launch.Thread, r.launch.Brief = first.Thread, "Go on."
-	spent := func(e host.Event) bool { return e.Usage != nil && e.Usage.Tokens.Total() > 0 }
-	second := r.runUntil(spent, scripted.Shell("sleep 600"))
+	second := r.runUntil(r.underWay, scripted.Shell("sleep 600"))
 	r.expectClass(second, host.Stopped)
 	r.expect("resumed", []any{second.Thread, r.asked[0].Resumed}, []any{first.Thread, true})
 }
@@ -107,28 +103,23 @@ func TestClaudesSandboxKeepsProtectedPaths(t *testing.T) {
 	r.expect("files", r.files(), "./cache/b ./cache/kept ./worktree/a")
 }
 
-func TestRelayServesOnlyItsOwnLaunch(t *testing.T) {
-	launch, stop, err := host.RelayTools(t.Context(), host.Launch{Tools: host.Tools{Command: "cat"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for want, env := range map[string][]string{"hello": launch.Env, "": append(slices.Clip(launch.Env), "YOMP_RELAY_KEY="+strings.Repeat("A", 26))} {
-		var out strings.Builder
-		relay := proc.Command{Args: append([]string{launch.Tools.Command}, launch.Tools.Args...), Env: env, Stdin: strings.NewReader("hello"), Stdout: &out}
-		if _, err := proc.Run(t.Context(), relay); err != nil || out.String() != want {
-			t.Errorf("got %q, %v, want %q", &out, err, want)
-		}
-	}
+func TestClaudeObeysTheCheckoutsLocalRefusals(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.sh(`mkdir repo/.claude; echo '{"permissions":{"deny":["Bash(touch a)"],"ask":["Bash(touch b)"]}}' > repo/.claude/settings.local.json`)
+	r.run(scripted.Shell("touch a"), scripted.Shell("touch b"), scripted.Shell("touch c"))
+	r.expect("files", r.files(), "./repo/.claude ./repo/.claude/settings.local.json ./worktree/c")
+}
 
-	socket := launch.Tools.Args[1]
-	silent, err := net.Dial("unix", socket)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer silent.Close()
-	stop()
-	_, _ = io.ReadAll(silent) // returns only if stop hung up
-	if _, err := os.Stat(socket); !os.IsNotExist(err) {
-		t.Errorf("the socket is left: %v", err)
-	}
+func TestClaudeStopsAtItsBudget(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.launch.MaxUSD = 0.000001
+	result := r.run(scripted.Shell("true"), scripted.Shell("true"))
+	r.expectClass(result, host.Stopped)
+	r.expect("message and requests", []any{strings.Contains(result.Failure.Message, "$0.000001"), len(r.asked)}, []any{true, 1})
+
+	// What the thread cost before does not count against a later launch.
+	r.launch.Thread, r.launch.Brief, r.launch.MaxUSD = result.Thread, "Go on.", 1.5**result.Usage.USD
+	r.expect("within the budget", r.run().Failure, (*host.Failure)(nil))
 }
