@@ -21,6 +21,8 @@ import (
 	"yomp/internal/testkit"
 )
 
+var full = flag.Bool("full", false, "also run the slow variants")
+
 // TestMain puts this very binary on the PATH as yomp.
 func TestMain(m *testing.M) {
 	// Many of these tests mostly wait. The command line still overrides this.

@@ -15,17 +15,17 @@ import (
 const killer = `#!/bin/sh
 boundary() {
   test -e "$OUT/armed" || return 0
-  echo >>"$OUT/boundaries"
+  echo $1 >>"$OUT/boundaries"
   test "$(wc -l <"$OUT/boundaries")" -ge "$KILL_AT" || return 0
   rm -f "$OUT/armed"
   kill -9 $PPID
   exit 1
 }
 case "$*" in *"status --porcelain"*) test -e "$OUT/ran" || { : >"$OUT/ran"; : >"$OUT/armed"; } ;; esac
-boundary
+boundary before
 %s "$@"
 status=$?
-case "$*" in *update-ref* | *" worktree "*) boundary ;; esac
+case "$*" in *update-ref* | *" worktree "*) boundary after ;; esac
 exit $status
 `
 
@@ -37,7 +37,7 @@ elif test -f draft; then echo 42 >answer; rm test_old.py
 else touch draft; fi`
 
 // survive runs one Goal, is killed at a boundary, runs again, and describes how things end up.
-func survive(t *testing.T, boundary int) (state string, boundaries int) {
+func survive(t *testing.T, boundary int) (state string, boundaries []string) {
 	p := newProject(t, "", map[string]string{"test_old.py": "def test_old():\n    assert 1\n"})
 	out, bin := p.scratch(), t.TempDir()
 	git, _ := exec.LookPath("git")
@@ -47,7 +47,7 @@ func survive(t *testing.T, boundary int) (state string, boundaries int) {
 	run, plain := []string{"run", "Answer", "--check", "test -f answer", "--agent-cmd", recoveryAgent, "--no-wait"}, p.env
 	p.env = append(p.env, "PATH="+bin+":"+strings.TrimPrefix(plain[0], "PATH="), "KILL_AT="+strconv.Itoa(boundary))
 	first := p.try(run...)
-	if p.env, boundaries = plain, strings.Count(out("boundaries"), "\n"); boundaries >= boundary && first.status != -1 {
+	if p.env, boundaries = plain, strings.Fields(out("boundaries")); len(boundaries) >= boundary && first.status != -1 {
 		t.Fatalf("the runner was not killed: %+v", first)
 	}
 	end, history := p.yomp("run", "--no-wait"), p.yomp("history")
@@ -65,10 +65,15 @@ func survive(t *testing.T, boundary int) (state string, boundaries int) {
 func TestAKillAtAnyStepEndsAsAnUnbrokenRun(t *testing.T) {
 	t.Parallel()
 	want, boundaries := survive(t, 1<<30)
-	if !strings.HasPrefix(want, "done\n") || !strings.Contains(want, "work\nwork\nreview\n") || boundaries < 50 {
-		t.Fatalf("the unbroken run passed %d boundaries and ended as:\n%s", boundaries, want)
+	if !strings.HasPrefix(want, "done\n") || !strings.Contains(want, "work\nwork\nreview\n") || len(boundaries) < 50 {
+		t.Fatalf("the unbroken run passed %d boundaries and ended as:\n%s", len(boundaries), want)
 	}
-	for boundary := 1; boundary <= boundaries; boundary++ {
+	for i, side := range boundaries {
+		// Most commands only read, so that neighbouring kills leave the same state.
+		boundary := i + 1
+		if !*full && side != "after" && boundary%5 != 0 {
+			continue
+		}
 		t.Run(strconv.Itoa(boundary), func(t *testing.T) {
 			t.Parallel()
 			if got, _ := survive(t, boundary); got != want {

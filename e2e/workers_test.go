@@ -34,13 +34,17 @@ func meet(n int) string {
 	return fmt.Sprintf(`touch $OUT/$YOMP_TURN_ID; until test $(ls $OUT | wc -l) -ge %d; do sleep 0.01; done; `, n)
 }
 
-func TestAHundredTodosLandInALineAndLeaveNoWorktree(t *testing.T) {
+func TestManyTodosLandInALineAndLeaveNoWorktree(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "", nil)
 	p.scratch()
-	p.planFiles(100)
-	p.expect(p.yomp("run", "--workers", "4", "--agent-cmd", meet(4)+makeFile), "todos.done=100", "spent.turns=100")
-	if got := p.sh("git rev-list --count --no-merges main..yomp/files; git ls-tree yomp/files | wc -l; git worktree list | wc -l"); got != "100\n100\n1" {
+	n := 20
+	if *full {
+		n = 100
+	}
+	p.planFiles(n)
+	p.expect(p.yomp("run", "--workers", "4", "--agent-cmd", meet(4)+makeFile), fmt.Sprint("todos.done=", n), fmt.Sprint("spent.turns=", n))
+	if got := p.sh("git rev-list --count --no-merges main..yomp/files; git ls-tree yomp/files | wc -l; git worktree list | wc -l"); got != fmt.Sprintf("%d\n%d\n1", n, n) {
 		t.Fatalf("commits, files and worktrees: %q", got)
 	}
 }

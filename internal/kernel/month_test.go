@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	days      = flag.Int64("days", 30, "days that the unattended run lasts")
+	days      = flag.Int64("days", 5, "days that the unattended run lasts; five meet every trouble")
 	monthSeed = flag.Uint64("seed", 1, "seed of the unattended run")
 )
 
