@@ -91,6 +91,10 @@ func Caller() model.Actor {
 		by.AgentID, by.Unnamed = ThreadAgent("codex", thread), true
 	case os.Getenv("CLAUDECODE") != "":
 		by.AgentID, by.Unnamed = ThreadAgent("claude", os.Getenv("CLAUDE_CODE_SESSION_ID")), true
+	case os.Getenv("PI_SESSION_ID") != "":
+		by.AgentID, by.Unnamed = ThreadAgent("pi", os.Getenv("PI_SESSION_ID")), true
+	case os.Getenv("DSH_SESSION_ID") != "":
+		by.AgentID, by.Unnamed = ThreadAgent("dsh", os.Getenv("DSH_SESSION_ID")), true
 	}
 	return by
 }

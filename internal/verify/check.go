@@ -17,7 +17,7 @@ import (
 // says which Turn, host session or checkout this process belongs to.
 func Environ() []string {
 	return proc.Without(git.Environ(), "YOMP_DIR", "YOMP_GOAL_ID", "YOMP_AGENT_ID", "YOMP_TURN_ID", "YOMP_TODO_ID", "YOMP_TODO_KIND",
-		"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
+		"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "PI_SESSION_ID", "DSH_SESSION_ID")
 }
 
 // Check is a shell command to run at the root of some files.
