@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"host", "guard", "project", "awake"},
 	{"store", "git", "usage"},
 	{"confine"},
-	{"model", "proc", "scope"},
+	{"model", "proc", "scope", "plugin"},
 }
 
 func TestImportsPointDown(t *testing.T) {

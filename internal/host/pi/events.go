@@ -21,14 +21,15 @@ type run struct {
 }
 
 type event struct {
-	Type, ID, ToolName, Reason string
-	Args                       struct{ Command, Path string }
-	Message                    message
+	Type, ID, ToolName string
+	Args               struct{ Command, Path string }
+	Message            message
 }
 
 type message struct {
 	Role, StopReason, ErrorMessage string
 	HTTPStatus                     *int // from the extension
+	ContextFull                    bool // likewise
 	Content                        []struct{ Text string }
 	Usage                          struct {
 		Input, Output, CacheRead, CacheWrite int64
@@ -50,10 +51,6 @@ func (r *run) Decode(line []byte) host.Event {
 		if e.Message.Role == "assistant" {
 			r.answered(e.Message)
 		}
-	case "compaction_start":
-		if e.Reason == "overflow" && r.failure != nil {
-			r.failure.Class = host.ContextFull
-		}
 	case "agent_start", "agent_end": // a retry starts the agent again
 		r.finished = e.Type == "agent_end"
 	}
@@ -73,7 +70,9 @@ func (r *run) answered(m message) {
 	r.words, r.failure = cmp.Or(words.String(), r.words), nil
 	if m.StopReason == "error" || m.StopReason == "aborted" {
 		r.failure = &host.Failure{Class: host.Crashed, Message: cmp.Or(m.ErrorMessage, "Pi's request ended early.")}
-		if m.HTTPStatus != nil {
+		if m.ContextFull {
+			r.failure.Class = host.ContextFull
+		} else if m.HTTPStatus != nil {
 			r.failure.Class = host.ClassOfStatus(*m.HTTPStatus)
 		}
 	}

@@ -3,7 +3,6 @@ package pi
 
 import (
 	"context"
-	_ "embed" // the extension
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,14 +11,10 @@ import (
 
 	"yomp/internal/confine"
 	"yomp/internal/host"
+	"yomp/internal/plugin"
 )
 
-var program = host.Program{Name: "Pi", Command: "pi", Package: "@mariozechner/pi-coding-agent"}
-
-// extension gives Pi yomp's tools, and yomp the status of a failed request.
-//
-//go:embed extension.js
-var extension []byte
+var program = host.Program{Name: "Pi", Command: "pi", Package: "@earendil-works/pi-coding-agent"}
 
 // Host runs `pi --mode json`.
 type Host struct{}
@@ -27,10 +22,9 @@ type Host struct{}
 // Run implements host.Host.
 func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
 	folder, err := os.MkdirTemp("", "yomp-pi")
-	script := filepath.Join(folder, "yomp.js")
 	if err == nil {
 		defer os.RemoveAll(folder)
-		err = os.WriteFile(script, extension, 0o600)
+		err = writeExtension(folder)
 	}
 	if err != nil {
 		return host.Result{Thread: launch.Thread, Failure: &host.Failure{Class: host.NotStarted, Message: fmt.Sprintf("yomp's extension for Pi could not be written: %v.", err)}}
@@ -40,9 +34,19 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 		tools, _ := json.Marshal(append([]string{launch.Tools.Command}, launch.Tools.Args...))
 		launch.Env = append(slices.Clip(launch.Env), "YOMP_PI_TOOLS="+string(tools))
 		return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
-			return &run{args: box.Wrap(arguments(launch, script, own.Path))}
+			return &run{args: box.Wrap(arguments(launch, filepath.Join(folder, plugin.PiManaged), own.Path))}
 		})
 	})
+}
+
+// writeExtension writes what gives Pi yomp's tools, and yomp the cause of a failed request.
+func writeExtension(folder string) error {
+	for _, file := range plugin.Files(plugin.PiManaged, "", "") {
+		if err := os.WriteFile(filepath.Join(folder, file.Name), []byte(file.Text), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func arguments(launch host.Launch, script, home string) []string {
@@ -64,6 +68,7 @@ func home(env []string) host.Home {
 		Loaded: map[string]string{
 			"bin/": "", "extensions/": "", "prompts/": "", "sessions/": "", "skills/": "",
 			"settings.json": "{}\n", "models.json": `{"providers":{}}` + "\n",
+			"mcp.json": `{"mcpServers":{}}` + "\n", "trust.json": "{}\n",
 		},
 	}
 }

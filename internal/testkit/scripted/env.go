@@ -45,14 +45,24 @@ const PiPrice = 2e-6
 const (
 	piModels = `{"providers":{"scripted":{"baseUrl":%s,"api":"anthropic-messages","apiKey":"dummy",
 		"models":[{"id":"model","cost":{"input":2,"output":2,"cacheRead":2,"cacheWrite":2}}]}}}`
-	piSettings = `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false,"retry":{"enabled":false,"provider":{"maxRetries":0}}}`
+	piSettings = `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false,
+		"compaction":{"keepRecentTokens":100},"retry":{"enabled":false,"provider":{"maxRetries":0}}}`
 
 	geminiSettings = `{"security":{"auth":{"selectedType":"gemini-api-key"}},"model":{"name":"gemini-2.5-flash"},
 		"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false,"maxAttempts":1},
 		"privacy":{"usageStatisticsEnabled":false},"telemetry":{"enabled":false},"tools":{"useRipgrep":false}}`
 )
 
-var hosts = []string{"codex", "claude", "gemini", "pi"}
+const dshPatch = `- id: llm-pi-ai
+  config:
+    providers:
+      scripted: {api: anthropic-messages, baseURL: %s, apiKeyEnv: SCRIPTED_KEY, models: [{id: model, contextWindow: 128000}]}
+- {id: agent-default-model, config: {provider: scripted, model: model}}
+- {id: compaction-basic, config: {retainTokens: 1}}
+- {id: session-title-llm, disabled: true}
+`
+
+var hosts = []string{"codex", "claude", "gemini", "pi", "dsh"}
 
 // Env is a whole environment in which the pinned hosts that are named, as in "codex,pi",
 // ask this server. It holds nothing of the user's: no login, no variable, no other host.
@@ -86,6 +96,9 @@ func (s *Server) Env(t testing.TB, names string, programs ...string) []string {
 		must(t, os.Symlink(pinned(t, host), filepath.Join(bin, host)))
 		env = append(env, s.configure(t, host, home)...)
 	}
+	if strings.Contains(names, "pi") || strings.Contains(names, "dsh") {
+		must(t, os.Symlink(installed(t, "hosts/node/bin/node", ".ci/hosts/install"), filepath.Join(bin, "node")))
+	}
 	return env
 }
 
@@ -94,9 +107,17 @@ func pinned(t testing.TB, host string) string {
 	if !slices.Contains(hosts, host) {
 		t.Fatalf("scripted: no host %q", host)
 	}
-	path := filepath.Join(testkit.Root(), ".ci", "hosts", "node_modules", ".bin", host)
+	if host == "dsh" {
+		return installed(t, "dsh/node_modules/.bin/dsh", "(cd .ci/dsh && npm ci)")
+	}
+	return installed(t, "hosts/node_modules/.bin/"+host, ".ci/hosts/install")
+}
+
+func installed(t testing.TB, name, command string) string {
+	t.Helper()
+	path := filepath.Join(testkit.Root(), ".ci", name)
 	if _, err := os.Stat(path); err != nil {
-		testkit.Missing(t, "the pinned %s is not installed: run `npm ci` in .ci/hosts", host)
+		testkit.Missing(t, "the pinned %s is not installed: run `%s`", filepath.Base(name), command)
 	}
 	return path
 }
@@ -115,6 +136,9 @@ func (s *Server) configure(t testing.TB, host, home string) (env []string) {
 		write(".pi/agent/models.json", fill(piModels, s.url+"/pi"))
 		write(".pi/agent/settings.json", []byte(piSettings))
 		return []string{"PI_OFFLINE=1", "PI_TELEMETRY=0"}
+	case "dsh":
+		write(".dsh/cordis.patch.yml", fill(dshPatch, s.url+"/pi")) // it uses Pi's client
+		return []string{"SCRIPTED_KEY=dummy"}
 	case "gemini":
 		write(".gemini/settings.json", []byte(geminiSettings))
 		// It would start itself a second time, only to have a larger heap.
