@@ -43,8 +43,9 @@ func (s *session) ownCommands() []command {
 			Example: "yomp serve --port 0",
 		}, s.serve),
 		own(s, op.Spec{
-			Name: "setup", Summary: "Add yomp to Claude Code and Codex: the skill, the MCP server and the hooks",
-			Help: "Afterwards /yomp OBJECTIVE in Claude Code, or $yomp OBJECTIVE in Codex, keeps that thread working on a Goal. " +
+			Name: "setup", Summary: "Add yomp to Claude Code, Codex, Pi and DeepSeek Harness",
+			Help: "Afterwards /yomp OBJECTIVE, or $yomp OBJECTIVE in Codex, keeps that thread working on a Goal. " +
+				"Claude Code and Codex get a skill, the MCP server and hooks; Pi and dsh get a plugin. " +
 				"It merges into your settings, starts nothing and is safe to repeat.",
 			Example: "yomp setup\nyomp setup --host claude --project\nyomp setup --uninstall",
 		}, s.setup),

@@ -182,10 +182,10 @@ func replace(path, text string) error {
 func discard(path string) error {
 	err := os.Remove(path)
 	folder := filepath.Dir(path)
-	if filepath.Base(path) == "SKILL.md" && removeEmpty(folder) {
+	if slices.Contains([]string{"SKILL.md", "package.json"}, filepath.Base(path)) && removeEmpty(folder) {
 		folder = filepath.Dir(folder)
 	}
-	for slices.Contains([]string{"originals", "skills", ".claude", ".codex"}, filepath.Base(folder)) && removeEmpty(folder) {
+	for slices.Contains([]string{"originals", "skills", "extensions", "agent", ".claude", ".codex", ".pi", ".dsh"}, filepath.Base(folder)) && removeEmpty(folder) {
 		folder = filepath.Dir(folder)
 	}
 	return err

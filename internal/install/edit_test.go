@@ -45,6 +45,7 @@ func TestSetupRepeatsMovesAndUndoesExactly(t *testing.T) {
 		"// Mine.\n{\n  \"a\": 1, // why\n}\n", "{\n  \"a\": 1 // why\n}\n", `{"hooks":{"Stop":[7,{"matcher":""}]}}`,
 	}
 	tomls := []string{"", "a = 1", "# Only words", "a = 1\r\n\r\n", "\ufeff[mcp_servers.other]\ncommand = 'x'\n"}
+	yamls := []string{"", "[]", "# Mine.\n[]\n", "# Only words", "---\r\n- id: a\r\n  disabled: !!js true"}
 	for _, kind := range []struct {
 		at      func(program string) content
 		samples []string
@@ -52,6 +53,7 @@ func TestSetupRepeatsMovesAndUndoesExactly(t *testing.T) {
 		{func(program string) content { return hooks{program, "codex"} }, jsons},
 		{func(program string) content { return jsonServer{program} }, jsons},
 		{func(program string) content { return tomlServer{program} }, tomls},
+		{func(program string) content { return patch{program} }, yamls},
 	} {
 		for _, original := range kind.samples {
 			path := sample(t, original)
@@ -108,7 +110,8 @@ func TestUnfitFilesAreRefusedWithTheCause(t *testing.T) {
 		{jsonServer{}, "\xff\xfe{\x00}\x00", "UTF-8"},
 		{tomlServer{}, "a = 1\nb =\n", "line 2"},
 		{tomlServer{}, "mcp_servers = {}\n", "[mcp_servers.NAME]"},
-		{skill{}, "My own skill.", "did not write"},
+		{skill, "My own skill.", "did not write"},
+		{patch{}, "[{id: mine}]", "YAML list"},
 	} {
 		if _, err := plan(part{path: sample(t, bad.text), content: bad.content}, false); err == nil || !strings.Contains(err.Error(), bad.cause) {
 			t.Errorf("%q: %v", bad.text, err)

@@ -5,13 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"yomp/internal/plugin"
 )
 
 // host is what one host needs.
 type host struct {
 	name   string
 	folder string // of the user's own settings
-	parts  []part
+	parts  []part // nil if it has no settings at this place
 	notes  func() []string
 }
 
@@ -33,7 +35,7 @@ func (h host) found() bool {
 	return noProgram == nil || noFolder == nil
 }
 
-func hosts(at place) []host { return []host{claude(at), codex(at)} }
+func hosts(at place) []host { return []host{claude(at), codex(at), pi(at), dsh(at)} }
 
 func claude(at place) host {
 	moved := os.Getenv("CLAUDE_CONFIG_DIR")
@@ -45,7 +47,7 @@ func claude(at place) host {
 	return host{
 		name: "claude", folder: own,
 		parts: []part{
-			{filepath.Join(folder, "skills", "yomp", "SKILL.md"), "the skill, which is also /yomp", skill{}},
+			{filepath.Join(folder, "skills", "yomp", "SKILL.md"), "the skill, which is also /yomp", skill},
 			{servers, "the MCP server", jsonServer{at.program}},
 			{filepath.Join(folder, "settings.json"), "the hooks", hooks{at.program, "claude"}},
 		},
@@ -63,7 +65,7 @@ func codex(at place) host {
 	return host{
 		name: "codex", folder: own,
 		parts: []part{
-			{filepath.Join(folder, "skills", "yomp", "SKILL.md"), "the skill, which is also $yomp", skill{}},
+			{filepath.Join(folder, "skills", "yomp", "SKILL.md"), "the skill, which is also $yomp", skill},
 			{filepath.Join(folder, "config.toml"), "the MCP server", tomlServer{at.program}},
 			{hooksPath, "the hooks", ours},
 		},
@@ -71,4 +73,27 @@ func codex(at place) host {
 			return append(missingTrust(filepath.Join(own, "config.toml"), at.project, hooksPath, ours), "Start Codex anew, and type: $yomp OBJECTIVE")
 		},
 	}
+}
+
+func pi(at place) host {
+	own := cmp.Or(os.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(at.home, ".pi", "agent"))
+	folder, note := own, "Start Pi anew, and type: /yomp OBJECTIVE"
+	if at.project != "" {
+		folder, note = filepath.Join(at.project, ".pi"), "Start Pi anew, trust the project if it asks, and type: /yomp OBJECTIVE"
+	}
+	return host{
+		name: "pi", folder: own,
+		parts: pluginParts(filepath.Join(folder, "extensions", "yomp"), plugin.Pi, at.program),
+		notes: func() []string { return []string{note} },
+	}
+}
+
+func dsh(at place) host {
+	own, _ := filepath.Abs(cmp.Or(os.Getenv("DSH_HOME"), filepath.Join(at.home, ".dsh")))
+	h := host{name: "dsh", folder: own, notes: func() []string { return []string{"Start dsh anew, and type: /yomp OBJECTIVE"} }}
+	if folder := filepath.Join(own, "yomp"); at.project == "" {
+		h.parts = append(pluginParts(folder, plugin.DSH, at.program),
+			part{filepath.Join(own, "cordis.patch.yml"), "the line that loads it", patch{filepath.Join(folder, plugin.DSH)}})
+	}
+	return h
 }

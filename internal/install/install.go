@@ -1,4 +1,4 @@
-// Package install adds yomp to the settings of Claude Code and Codex, and takes
+// Package install adds yomp to the settings of the hosts, and takes
 // it out again. It starts no program and grants no trust.
 package install
 
@@ -13,7 +13,7 @@ import (
 
 // Input is the input of `setup`.
 type Input struct {
-	Host      []string `json:"host" enum:"claude,codex" help:"claude or codex (default: each that is found)"`
+	Host      []string `json:"host" enum:"claude,codex,pi,dsh" help:"claude, codex, pi or dsh (default: each that is found)"`
 	Project   bool     `json:"project" help:"use this project's settings, not your own"`
 	Uninstall bool     `json:"uninstall" help:"take out what setup put in"`
 }
@@ -39,15 +39,18 @@ func Run(projectDir string, in Input) (Report, error) {
 		return report, err
 	}
 	chosen := slices.DeleteFunc(hosts(at), func(h host) bool {
-		return !slices.Contains(in.Host, h.name) && (in.Host != nil || !in.Uninstall && !h.found())
+		return !slices.Contains(in.Host, h.name) && (in.Host != nil || h.parts == nil || !in.Uninstall && !h.found())
 	})
 	if len(chosen) == 0 {
-		return report, model.Errorf(model.Unavailable, "Neither Claude Code nor Codex is on the PATH or has a settings folder.").
-			Then("Install one, or name it with --host claude or --host codex.")
+		return report, model.Errorf(model.Unavailable, "No host that setup could serve is on the PATH or has a settings folder.").
+			Then("Install one, or name it with --host claude, codex, pi or dsh.")
 	}
 	var edits []edit
 	var unmet model.Unmet
 	for _, h := range chosen {
+		if h.parts == nil {
+			unmet.Add(model.Errorf(model.Invalid, "%s has no settings in a project.", h.name).Then("Leave out --project."))
+		}
 		for _, p := range h.parts {
 			e, err := plan(p, in.Uninstall)
 			unmet.Add(err)
