@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -221,4 +222,23 @@ func TestMCPReportsProgressAndStructuredResults(t *testing.T) {
 	}
 	structured, _ := json.Marshal(result.StructuredContent)
 	p.expect(reply{stdout: string(structured)}, "ok=true", "turn_id="+turn, "outcome=complete")
+}
+
+func TestAgentsAreGivenPagesThatNoHostCuts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	p.yomp("goal", "create", "deliver")
+	p.yomp("todo", "add", "long", "--body", strings.Repeat("汉", 10_000))
+	client := p.mcp()
+	brief := client.call("next", `{}`).get("brief")
+	pages := []string{client.call("context_read", `{}`).stdout}
+	for _, command := range regexp.MustCompile(`yomp context read [^(\n]*`).FindAllString(brief, -1) {
+		pages = append(pages, p.sh(command))
+	}
+	for _, page := range pages {
+		if len(pages) != 3 || len(page) > 16_000 || !strings.Contains(page, "--offset") {
+			t.Errorf("one of %d pages has %d bytes, after:\n%s", len(pages), len(page), brief)
+		}
+	}
+	p.expect(client.call("context_read", `{"max_page_output_bytes":64000}`), "ok=true", "next=<missing>")
 }

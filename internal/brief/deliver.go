@@ -77,14 +77,17 @@ func (b Brief) fit(sections []Section, note string) string {
 	return b.join(shown, note)
 }
 
-// refer stands in for a section. Its pages are short enough for any host's shell to pass on whole.
+// paged ends a command whose output a host might cut.
+var paged = fmt.Sprint(" --max-page-output-bytes ", capture.HostPage)
+
+// refer stands in for a section.
 func (b Brief) refer(s Section) Section {
 	advice := "Read all of it before you work"
 	if s.Evidence {
 		advice = "If you need it"
 	}
-	return Section{Text: fmt.Sprintf("## %s\nThis is too long to send (%s). %s: yomp context read %s --select /brief/%d --max-page-output-bytes 24000",
-		s.heading(), model.Plural(len(s.Text), "byte"), advice, b.Ref.Short(), slices.Index(b.Sections, s))}
+	return Section{Text: fmt.Sprintf("## %s\nThis is too long to send (%s). %s: yomp context read %s --select /brief/%d%s",
+		s.heading(), model.Plural(len(s.Text), "byte"), advice, b.Ref.Short(), slices.Index(b.Sections, s), paged)}
 }
 
 func (b Brief) join(sections []Section, note string) string {
@@ -95,5 +98,12 @@ func (b Brief) join(sections []Section, note string) string {
 	if b.tools {
 		return text.String() + note + "Uncut evidence: yomp's tool context_read (ref: " + b.Ref.Short() + ", list: true)"
 	}
-	return text.String() + note + "This brief in full: yomp context read " + b.Ref.Short() + " (--list for its evidence)"
+	command, size := "yomp context read "+b.Ref.Short(), 0
+	for _, s := range b.Sections {
+		size += len(s.Text)
+	}
+	if size > capture.HostPage {
+		command += paged
+	}
+	return text.String() + note + "This brief in full: " + command + " (--list for its evidence)"
 }

@@ -11,6 +11,10 @@ import (
 	"yomp/internal/op"
 )
 
+// HostPage is a page size that every host passes on whole. Codex cuts output at
+// 40,000 bytes, and its scripts print a tool's result both as text and as structure.
+const HostPage = 16_000
+
 // Page is the result of `context read`.
 type Page struct {
 	Context    Ref    `json:"context"`

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strconv"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yomp/internal/app"
+	"yomp/internal/capture"
 	"yomp/internal/model"
 	"yomp/internal/op"
 )
@@ -49,12 +51,25 @@ func NewServer(env op.Env, by model.Actor, version string) *sdk.Server {
 			if token := request.Params.GetProgressToken(); token != nil {
 				env.Progress = progress(ctx, request.Session, token)
 			}
-			result, err := o.Invoke(ctx, env, caller, request.Params.Arguments)
+			result, err := o.Invoke(ctx, env, caller, arguments(o, request.Params.Arguments))
 			answer := op.JSON(result, err)
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(answer)}}, StructuredContent: json.RawMessage(answer), IsError: err != nil}, nil
 		})
 	}
 	return server
+}
+
+// arguments asks for pages that the host will not cut, since the next would start after the gap.
+func arguments(o op.Op, given json.RawMessage) json.RawMessage {
+	if o.Name != "context read" {
+		return given
+	}
+	all := map[string]json.RawMessage{"max_page_output_bytes": json.RawMessage(strconv.Itoa(capture.HostPage))}
+	if len(given) > 0 && json.Unmarshal(given, &all) != nil {
+		return given // for Invoke to refuse
+	}
+	merged, _ := json.Marshal(all)
+	return merged
 }
 
 // progress tells the client of each step, which also keeps it from timing the call out.
