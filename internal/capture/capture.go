@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -28,8 +29,11 @@ func refOf(body []byte) Ref {
 
 // Put stores a document, once however often it is put. That also mends a damaged copy.
 func Put(tx *store.Tx, document any) Ref {
-	body, err := json.Marshal(document)
-	tx.Fail(err)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // agents read this JSON as it is, and checks are full of && and >
+	tx.Fail(encoder.Encode(document))
+	body := bytes.TrimSpace(text.Bytes())
 	ref := refOf(body)
 	tx.Exec(`INSERT INTO captures (digest, body) VALUES ($1, $2) ON CONFLICT (digest) DO UPDATE SET body = excluded.body WHERE captures.body <> excluded.body`, ref, string(body))
 	return ref

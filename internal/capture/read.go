@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -31,6 +32,9 @@ type readInput struct {
 }
 
 func read(tx *store.Tx, by model.Actor, in readInput) (Page, error) {
+	if strings.HasPrefix(in.Ref, "/") { // as in --select /a /b, with no reference
+		in.Ref, in.Select = "", append(in.Select, in.Ref)
+	}
 	prefix, err := meant(tx, by, in.Ref)
 	if err != nil {
 		return Page{}, err
