@@ -24,6 +24,7 @@ type event struct {
 	Type, ID, ToolName string
 	Args               struct{ Command, Path string }
 	Message            message
+	Entry              struct{ Usage usage }
 }
 
 type message struct {
@@ -31,10 +32,12 @@ type message struct {
 	HTTPStatus                     *int // from the extension
 	ContextFull                    bool // likewise
 	Content                        []struct{ Text string }
-	Usage                          struct {
-		Input, Output, CacheRead, CacheWrite int64
-		Cost                                 struct{ Total float64 }
-	}
+	Usage                          usage
+}
+
+type usage struct {
+	Input, Output, CacheRead, CacheWrite int64
+	Cost                                 struct{ Total float64 }
 }
 
 func (r *run) Args() []string { return r.args }
@@ -48,21 +51,25 @@ func (r *run) Decode(line []byte) host.Event {
 	case "tool_execution_start":
 		return host.Event{Activity: host.Activity(cmp.Or(e.Args.Command, e.ToolName+" "+e.Args.Path))}
 	case "message_end":
-		if e.Message.Role == "assistant" {
+		if r.spend(e.Message.Usage); e.Message.Role == "assistant" { // a tool's result has usage if it asked a model
 			r.answered(e.Message)
 		}
+	case "entry_appended": // a request outside the conversation, as to keep the cache warm
+		r.spend(e.Entry.Usage)
 	case "agent_start", "agent_end": // a retry starts the agent again
 		r.finished = e.Type == "agent_end"
 	}
 	return host.Event{}
 }
 
+func (r *run) spend(u usage) {
+	tokens := model.Tokens{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+	r.tokens, r.usd = r.tokens.Plus(tokens), model.AddUSD(r.usd, u.Cost.Total)
+	r.unpriced = r.unpriced || tokens.Total() > 0 && u.Cost.Total == 0
+}
+
 // answered takes one model request. Pi exits 0 however the last one went.
 func (r *run) answered(m message) {
-	tokens := model.Tokens{Input: m.Usage.Input, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite, Output: m.Usage.Output}
-	r.tokens, r.usd = r.tokens.Plus(tokens), model.AddUSD(r.usd, m.Usage.Cost.Total)
-	r.unpriced = r.unpriced || tokens.Total() > 0 && m.Usage.Cost.Total == 0
-
 	var words strings.Builder
 	for _, part := range m.Content {
 		words.WriteString(part.Text)
