@@ -41,7 +41,7 @@ func Stranger(*store.Tx, brief.Brief) brief.Brief { return brief.Brief{} }
 
 // Deliver writes the brief of b.Turn, as the thread should get it.
 func (t Thread) Deliver(tx *store.Tx, b *kernel.Board, flag model.Delivery) string {
-	written := brief.Write(tx, b, brief.Worktree{})
+	written := brief.Rewrite(tx, b)
 	if earlier := t(tx, written); config.Lean(b.Goal.Config, flag) {
 		return written.Lean(earlier)
 	}

@@ -15,13 +15,13 @@ import (
 
 // Worktree is what only a runner knows about a managed Turn.
 type Worktree struct {
-	Tools     bool               `json:"-"` // the agent has yomp's MCP tools, not its command line
+	Tools     bool               `json:"tools,omitempty"` // the agent has yomp's MCP tools, not its command line
 	Pins      []string           `json:"pins,omitempty"`
 	Conflicts []string           `json:"conflicts,omitempty"`
-	Ignored   []string           `json:"ignored,omitempty"` // new files that git leaves out
-	Elsewhere []string           `json:"-"`                 // where related work is kept that the folder lacks
-	Setup     *model.CheckResult `json:"-"`                 // if set-up failed
-	Diff      string             `json:"-"`                 // for a review
+	Ignored   []string           `json:"ignored,omitempty"`   // new files that git leaves out
+	Elsewhere []string           `json:"elsewhere,omitempty"` // where related work is kept that the folder lacks
+	Setup     *model.CheckResult `json:"setup,omitempty"`     // if set-up failed
+	Diff      string             `json:"diff,omitempty"`      // for a review
 }
 
 // Write writes the brief of b.Turn, and captures it with its context.
@@ -47,6 +47,15 @@ func Write(tx *store.Tx, b *kernel.Board, worktree Worktree) Brief {
 	ref := capture.Put(tx, w.kept)
 	b.Briefed(string(ref))
 	return Brief{Ref: ref, Sections: w.kept.Brief, tools: worktree.Tools}
+}
+
+// Rewrite is Write for a caller that is no runner. What a runner knew comes from the Turn's last capture.
+func Rewrite(tx *store.Tx, b *kernel.Board) Brief {
+	var kept struct{ Worktree Worktree }
+	if b.Turn.Managed() {
+		_, _ = capture.Get(tx, b.Turn.Context, &kept) // a new brief is also the cure for a damaged one
+	}
+	return Write(tx, b, kept.Worktree)
 }
 
 type writer struct {

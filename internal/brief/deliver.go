@@ -86,8 +86,12 @@ func (b Brief) refer(s Section) Section {
 	if s.Evidence {
 		advice = "If you need it"
 	}
-	return Section{Text: fmt.Sprintf("## %s\nThis is too long to send (%s). %s: yomp context read %s --select /brief/%d%s",
-		s.heading(), model.Plural(len(s.Text), "byte"), advice, b.Ref.Short(), slices.Index(b.Sections, s), paged)}
+	read := "yomp context read %s --select /brief/%d" + paged
+	if b.tools {
+		read = `yomp's tool context_read (ref: %s, select: ["/brief/%d"])`
+	}
+	return Section{Text: fmt.Sprintf("## %s\nThis is too long to send (%s). %s: "+read,
+		s.heading(), model.Plural(len(s.Text), "byte"), advice, b.Ref.Short(), slices.Index(b.Sections, s))}
 }
 
 func (b Brief) join(sections []Section, note string) string {

@@ -76,3 +76,10 @@ func TestNothingIsCutSilently(t *testing.T) {
 		t.Error("nothing was too long")
 	}
 }
+
+func TestAnAgentWithToolsIsReferredToATool(t *testing.T) {
+	b := Brief{Ref: ref, Sections: []Section{{Text: "## Diff\n" + strings.Repeat("+", longest)}}, tools: true}
+	if sent := b.Lean(Brief{}); !strings.Contains(sent, `context_read (ref: 0123456789ab, select: ["/brief/0"])`) {
+		t.Error(sent)
+	}
+}
