@@ -104,10 +104,7 @@ func (in readInput) choose(root node) (nodes []node, err error) {
 
 // command repeats the reading. Its pointers exist, so they hold only yomp's own keys and need no quoting.
 func (in readInput) command(ref Ref) string {
-	command := "yomp context read " + ref.Short()
-	for _, pointer := range in.Select {
-		command += " --select=" + pointer
-	}
+	command := strings.Join(append([]string{"yomp context read " + ref.Short()}, in.Select...), " --select=")
 	if in.List {
 		command += fmt.Sprint(" --list --list-depth ", *cmp.Or(in.ListDepth, new(int64(1))))
 	}
