@@ -10,9 +10,12 @@ import (
 // layers run from the top down, as in docs/architecture.md.
 var layers = [][]string{
 	{"cli"},
+	{"serve"},
+	{"dashboard"},
 	{"mcp", "web", "demo", "hook", "install"},
+	{"fleet"},
 	{"app"},
-	{"runner", "attached"},
+	{"runner", "attached", "view"},
 	{"workspace", "poll", "notice"},
 	{"brief", "verify"},
 	{"config", "capture"},

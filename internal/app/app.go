@@ -31,18 +31,33 @@ func Locate() (Project, error) {
 	if err != nil {
 		return Project{}, model.Errorf(model.Failed, "The working folder cannot be read: %v.", err).Then("Change to a folder that exists.")
 	}
-	p := Project{Cwd: cwd}
-	if repo, inGit := git.Locate(cwd); inGit {
+	dir := os.Getenv("YOMP_DIR")
+	if dir != "" {
+		dir, err = filepath.Abs(dir)
+	}
+	return Open(Place{Cwd: cwd, StoreDir: dir, DatabaseURL: os.Getenv("YOMP_DATABASE_URL")}, stateDir()), err
+}
+
+// Place is all that it takes to open a project.
+type Place struct {
+	Cwd         string `json:"dir"`
+	StoreDir    string `json:"store_dir"` // empty for the usual one
+	DatabaseURL string `json:"database_url,omitempty"`
+}
+
+// Open touches nothing. A project whose store it comes to create joins the user's list.
+func Open(at Place, stateDir string) Project {
+	p := Project{Cwd: at.Cwd, Env: op.Env{StateDir: stateDir, DatabaseURL: at.DatabaseURL}}
+	if repo, inGit := git.Locate(at.Cwd); inGit {
 		p.Dir, p.StoreDir = repo.Root, filepath.Join(repo.CommonDir, "yomp")
 	} else {
-		p.Dir = nearestWith(cwd, ".yomp")
+		p.Dir = nearestWith(at.Cwd, ".yomp")
 		p.StoreDir = filepath.Join(p.Dir, ".yomp")
 	}
-	if dir := os.Getenv("YOMP_DIR"); dir != "" {
-		p.StoreDir, err = filepath.Abs(dir)
-	}
-	p.DB = store.Open(p.StoreDir, os.Getenv("YOMP_DATABASE_URL"))
-	return p, err
+	p.StoreDir = cmp.Or(at.StoreDir, p.StoreDir)
+	p.DB = store.Open(p.StoreDir, at.DatabaseURL)
+	p.DB.Created = p.Register
+	return p
 }
 
 // nearestWith is the closest folder at or above start that holds name, or else start.
@@ -58,16 +73,13 @@ func nearestWith(start, name string) string {
 // World is the project as a runner needs it.
 func (p Project) World(display runner.Display) (runner.World, error) {
 	self, err := os.Executable()
-	if err != nil {
-		return runner.World{}, err
-	}
-	state, err := stateDir()
-	return runner.World{Env: p.Env, StateDir: state, Cwd: p.Cwd, Self: self, Display: display}, err
+	return runner.World{Env: p.Env, Cwd: p.Cwd, Self: self, Display: display}, err
 }
 
 // stateDir avoids macOS's "Application Support", whose space breaks many build scripts.
-func stateDir() (dir string, err error) {
-	switch dir = os.Getenv("XDG_STATE_HOME"); {
+func stateDir() string {
+	dir, err := os.Getenv("XDG_STATE_HOME"), error(nil)
+	switch {
 	case filepath.IsAbs(dir):
 	case runtime.GOOS == "windows":
 		dir, err = os.UserCacheDir()
@@ -76,9 +88,9 @@ func stateDir() (dir string, err error) {
 		dir = filepath.Join(dir, ".local", "state")
 	}
 	if err != nil {
-		return "", model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set HOME or XDG_STATE_HOME.")
+		return ""
 	}
-	return filepath.Join(dir, "yomp"), nil
+	return filepath.Join(dir, "yomp")
 }
 
 // Caller is who the environment says is calling. A host's own marker makes an

@@ -1,8 +1,11 @@
 package app
 
 import (
+	"context"
+	"encoding/json"
 	"os"
 	"slices"
+	"sync"
 
 	"yomp/internal/attached"
 	"yomp/internal/capture"
@@ -14,16 +17,41 @@ import (
 	"yomp/internal/poll"
 	"yomp/internal/runner"
 	"yomp/internal/store"
+	"yomp/internal/view"
 )
 
 // Ops lists every operation.
 func Ops() []op.Op {
-	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(stateDir),
+	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(), view.Ops(),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)
 	}
 	return all
+}
+
+// Ask invokes an operation for a caller in this process. Its input is words by field, as a command line or a form gives them.
+func Ask[Out any](ctx context.Context, env op.Env, by model.Actor, name string, words map[string][]string) (*Out, *op.Preview, error) {
+	o := Named(name)
+	input := map[string]json.RawMessage{}
+	for _, field := range o.AllFields() {
+		if len(words[field.Name]) > 0 {
+			input[field.Name] = field.JSON(words[field.Name])
+		}
+	}
+	text, _ := json.Marshal(input) // its parts are JSON already
+	result, err := o.Invoke(ctx, env, by, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return result.Value.(*Out), result.Preview, nil
+}
+
+var listed = sync.OnceValue(Ops)
+
+// Named is an operation that is known to exist.
+func Named(name string) op.Op {
+	return listed()[slices.IndexFunc(listed(), func(o op.Op) bool { return o.Name == name })]
 }
 
 // Noticed makes a write send the notices that it causes.

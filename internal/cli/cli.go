@@ -96,10 +96,11 @@ var groups = []struct {
 	title    string
 	commands []string
 }{
-	{"Run an agent:", []string{"run", "demo", "status", "history"}},
+	{"Run an agent:", []string{"run", "dashboard", "demo"}},
+	{"See what happened:", []string{"status", "overview", "history", "turn", "results"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
-	{"Set up and repair:", []string{"setup", "config", "effect"}},
+	{"Set up and repair:", []string{"setup", "config", "host", "effect"}},
 	{"Connect:", []string{"mcp", "serve", "hook"}},
 }
 
@@ -110,6 +111,8 @@ var nouns = map[string]string{
 	"context": "Read the whole of a brief, and see how briefs are delivered",
 	"quota":   "Ask whether work may start, and what is left of the limits",
 	"monitor": "Watch a command's output for changes, at no cost",
+	"turn":    "Read one Turn and its output",
+	"host":    "See which agent programs are ready",
 	"config":  "Show and change how work is run",
 	"effect":  "Settle outside actions whose outcome is unknown",
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 
 	"yomp/internal/app"
@@ -12,7 +11,6 @@ import (
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/runner"
-	"yomp/internal/web"
 )
 
 // ownCommands are those that last, and so are no operations.
@@ -28,7 +26,7 @@ func (s *session) ownCommands() []command {
 		own(s, op.Spec{
 			Name: "demo", Summary: "Watch a run on a sample repository, with no model or account",
 			Help:    "A scripted agent claims to be done too early. yomp catches that, and lands the real fix once it is verified.",
-			Example: "yomp demo",
+			Example: "yomp demo\nyomp demo --dashboard",
 		}, s.demo),
 		own(s, op.Spec{
 			Name: "mcp", Summary: "Serve the agents' operations as MCP tools, on standard input and output",
@@ -38,10 +36,16 @@ func (s *session) ownCommands() []command {
 			return mcp.Serve(ctx, project.Env, by, version())
 		}),
 		own(s, op.Spec{
-			Name: "serve", Summary: "Serve every operation over HTTP, on loopback",
-			Help:    "The first line of output holds the URL and a token. Each operation is POST /api/COMMAND/PATH, with its flags as JSON and the token as a bearer.",
-			Example: "yomp serve --port 0",
+			Name: "serve", Summary: "Serve the dashboard and the HTTP API, and run the Goals that were started there",
+			Help: "It listens on loopback only, and also sends notices. The first line of output is the URL, with its token. " +
+				"Each operation is POST /api/COMMAND/PATH, with its flags as JSON and the token as a bearer.",
+			Example: "yomp serve\nyomp serve --port 0",
 		}, s.serve),
+		own(s, op.Spec{
+			Name: "dashboard", Summary: "Open the dashboard in the browser",
+			Help:    "It uses the serve that is running, or else becomes one and stays until Ctrl-C.",
+			Example: "yomp dashboard\nyomp dashboard --app\nyomp dashboard --no-open",
+		}, s.dashboard),
 		own(s, op.Spec{
 			Name: "setup", Summary: "Add yomp to Claude Code, Codex, Pi and DeepSeek Harness",
 			Help: "Afterwards /yomp OBJECTIVE, or $yomp OBJECTIVE in Codex, keeps that thread working on a Goal. " +
@@ -83,7 +87,9 @@ func (s *session) summarise(result runner.Result, err error) error {
 }
 
 type demoInput struct {
-	Keep bool `json:"keep" help:"keep the sample repository, to look around in"`
+	Keep      bool `json:"keep" help:"keep the sample repository, to look around in"`
+	Dashboard bool `json:"dashboard" help:"play a longer run in the dashboard: two workers, and a Gate for you to answer"`
+	showing
 }
 
 func (s *session) demo(ctx context.Context, _ app.Project, _ model.Actor, in demoInput) error {
@@ -96,28 +102,15 @@ func (s *session) demo(ctx context.Context, _ app.Project, _ model.Actor, in dem
 	if s.format == "text" {
 		display = newDisplay(s.stdout)
 	}
-	result, err := demo.Run(ctx, dir, display)
-	err = s.summarise(result, err)
+	if in.Dashboard {
+		err = s.demoDashboard(ctx, dir, in.showing)
+	} else {
+		err = s.summarise(demo.Run(ctx, dir, display))
+	}
 	if in.Keep {
 		display.Line("\nThe sample repository is in " + dir + string(os.PathSeparator) + "shop.")
 		return err
 	}
 	display.Line("\nThe sample repository is deleted; --keep keeps it. Now try yomp run in one of your own.")
 	return cmp.Or(err, os.RemoveAll(dir))
-}
-
-type serveInput struct {
-	Port *int64 `json:"port" help:"port on 127.0.0.1; 0 takes a free one (default 9667)"`
-}
-
-func (s *session) serve(ctx context.Context, project app.Project, by model.Actor, in serveInput) error {
-	return web.Serve(ctx, project.Env, by, *cmp.Or(in.Port, new(int64(9667))), func(url string) {
-		if s.format == "json" {
-			_ = s.print(op.Result{Value: struct {
-				URL string `json:"url"`
-			}{url}})
-		} else {
-			fmt.Fprintln(s.stdout, url)
-		}
-	})
 }

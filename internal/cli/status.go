@@ -30,7 +30,7 @@ func (p *page) status(s *kernel.Status) {
 	for _, todo := range s.Running {
 		p.row("Running", todo.ID+" "+model.Clip(todo.Title, 80))
 	}
-	p.row("Spent", describeSpend(s.Spent))
+	p.row("Spent", s.Spent.String())
 	for _, gate := range s.Gates {
 		brief := *gate
 		if short := model.Shorten(gate.Detail, 1500); short != gate.Detail {
@@ -44,34 +44,17 @@ func (p *page) status(s *kernel.Status) {
 	if s.Goal.Status != model.GoalDone && (s.Action != rule.Ask || len(s.Gates) == 0) {
 		p.row("Next", s.Reason)
 	}
+	if s.Goal.Status == model.GoalActive && s.Goal.Served {
+		p.row("Trouble", s.Goal.Trouble)
+	}
 	if s.WakeAt != 0 {
 		p.row("Wake at", s.WakeAt.String())
 	}
 }
 
-func describeSpend(spent model.Spend) string {
-	if spent.Turns == 0 && model.Known(spent.Tokens) == 0 {
-		return "nothing"
-	}
-	tokens, usd := "tokens unknown", "cost unknown"
-	if spent.Tokens != nil {
-		tokens = model.Plural(*spent.Tokens, "token")
-		if spent.Unmeasured > 0 {
-			tokens += " (unknown for " + model.Plural(spent.Unmeasured, "Turn") + ")"
-		}
-	}
-	if spent.USD != nil {
-		usd = model.UnitUSD.Amount(*spent.USD)
-	}
-	if spent.Turns == 0 {
-		return joined(tokens, usd) // the first Turn is still running
-	}
-	return joined(model.Plural(spent.Turns, "Turn"), spent.Time.Round().String(), tokens, usd)
-}
-
 func (p *page) quota(q *kernel.Quota) {
-	p.row("Spent", describeSpend(q.Spent))
-	p.row("Last 24h", describeSpend(q.Today))
+	p.row("Spent", q.Spent.String())
+	p.row("Last 24h", q.Today.String())
 	for _, limit := range q.Limits {
 		m := limit.Meter
 		left := fmt.Sprintf("%s of %s", m.Unit.Amount(max(m.Limit-m.Used, 0)), m)

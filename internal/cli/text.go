@@ -16,6 +16,7 @@ import (
 	"yomp/internal/op"
 	"yomp/internal/poll"
 	"yomp/internal/runner"
+	"yomp/internal/view"
 )
 
 // page is a result as people read it.
@@ -108,6 +109,22 @@ func render(result op.Result) string {
 		if len(value.Effects) == 0 {
 			p.line("No Effect is of unknown outcome.")
 		}
+	case *address:
+		p.line("%s", value.URL)
+	case *view.Overview:
+		p.overview(value)
+	case *view.Results:
+		p.results(value)
+	case *view.OneTurn:
+		p.turn(value)
+	case *view.Log:
+		p.log(value)
+	case *kernel.Graph:
+		p.graph(value)
+	case *kernel.Curve:
+		p.curve(value)
+	case *runner.HostList:
+		p.hosts(value)
 	case *kernel.History:
 		p.history(value)
 	default:
@@ -133,6 +150,10 @@ func (p *page) decision(action, reason string, wakeAt model.Time) {
 func (p *page) goal(g *model.Goal) {
 	p.row("Goal", g.ID+" ("+string(g.Status)+")\n"+g.Objective)
 	p.row("Stopped", g.Reason)
+	p.row("Trouble", g.Trouble)
+	if g.Served {
+		p.row("Runner", "yomp serve or yomp dashboard, while one is up")
+	}
 	p.row("Branch", g.Branch)
 	p.row("Check", describeCheck(g.Check, g.CheckBy))
 	p.row("Protect", strings.Join(g.Protect, ", "))

@@ -43,6 +43,10 @@ type Resolved struct {
 // Resolve lays the layers over each other.
 func Resolve(goal, flags model.Config) (Resolved, error) {
 	machine, err := readMachine()
+	return layer(machine, goal, flags), err
+}
+
+func layer(machine, goal, flags model.Config) Resolved {
 	r := Resolved{Sources: map[string]Source{}}
 	sources := []Source{Default, Machine, Goal, Flag}
 	for i, layer := range []model.Config{defaults(), machine, goal, flags} {
@@ -53,7 +57,7 @@ func Resolve(goal, flags model.Config) (Resolved, error) {
 			}
 		}
 	}
-	return r, err
+	return r
 }
 
 // Lean reports whether briefs are delivered lean. A machine's file that cannot be read holds no brief up.
@@ -99,8 +103,16 @@ func Check(c *model.Config, target func(string) error) error {
 	return unmet.Err()
 }
 
+var relocated string
+
+// Relocate gives this process settings of its own, before it has read any. It is for the demo.
+func Relocate(dir string) { relocated = dir }
+
 // Dir holds the machine's settings. It is empty for a user with no home.
 func Dir() string {
+	if relocated != "" {
+		return relocated
+	}
 	dir, err := os.UserConfigDir()
 	if err != nil {
 		return ""
@@ -108,10 +120,11 @@ func Dir() string {
 	return filepath.Join(dir, "yomp")
 }
 
-func machinePath() string { return filepath.Join(Dir(), "config.json") }
+// MachinePath is the file of the machine's layer.
+func MachinePath() string { return filepath.Join(Dir(), "config.json") }
 
 func readMachine() (c model.Config, err error) {
-	text, err := os.ReadFile(machinePath())
+	text, err := os.ReadFile(MachinePath())
 	if Dir() == "" || errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
@@ -119,7 +132,7 @@ func readMachine() (c model.Config, err error) {
 		err = op.Decode(bytes.TrimPrefix(text, []byte("\ufeff")), &c)
 	}
 	if err != nil {
-		return model.Config{}, model.Errorf(model.Invalid, "Cannot use %s: %v", machinePath(), err).Then("Correct that file, or delete it and use yomp config set.")
+		return model.Config{}, model.Errorf(model.Invalid, "Cannot use %s: %v", MachinePath(), err).Then("Correct that file, or delete it and use yomp config set.")
 	}
 	return c, nil
 }
@@ -130,7 +143,7 @@ func writeMachine(c model.Config) error {
 		return model.Errorf(model.Unavailable, "There is no folder for this machine's settings.").Then("Set HOME or XDG_CONFIG_HOME.")
 	}
 	text, err := json.MarshalIndent(c, "", "  ")
-	draft := machinePath() + "." + model.NewID()
+	draft := MachinePath() + "." + model.NewID()
 	if err == nil {
 		err = os.MkdirAll(Dir(), 0o700)
 	}
@@ -140,5 +153,5 @@ func writeMachine(c model.Config) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(draft, machinePath())
+	return os.Rename(draft, MachinePath())
 }

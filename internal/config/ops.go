@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -47,6 +48,10 @@ type Setting struct {
 
 func (t Targets) list(goal, flags model.Config, only string) (Listing, error) {
 	r, err := Resolve(goal, flags)
+	return t.describe(r, only), err
+}
+
+func (t Targets) describe(r Resolved, only string) Listing {
 	r.Notify = slices.Clone(r.Notify)
 	for i, target := range r.Notify {
 		r.Notify[i] = t.Redact(target)
@@ -62,7 +67,7 @@ func (t Targets) list(goal, flags model.Config, only string) (Listing, error) {
 			listing.Settings = append(listing.Settings, setting)
 		}
 	}
-	return listing, err
+	return listing
 }
 
 func (t Targets) show(tx *store.Tx, by model.Actor, flags model.Config) (Listing, error) {
@@ -105,22 +110,25 @@ func (t Targets) set(call *op.Call, in setInput) (Listing, error) {
 		})
 	}
 
+	machineFile.Lock()
+	defer machineFile.Unlock()
 	machine, err := readMachine()
+	listing := t.describe(layer(apply(machine), model.Config{}, model.Config{}), field.Name)
 	// The file needs no store, so none is made for it unless a control asks for one.
 	if before, _ := json.Marshal(machine); err == nil && call.Controls != (op.Controls{}) {
 		_, err = op.Commit(call, func(tx *store.Tx) (Listing, error) {
 			tx.Changes = append(tx.Changes, store.Change{Kind: "config.set", Subject: field.Flag(), Basis: string(before)})
-			return t.list(model.Config{}, change, field.Name)
+			return listing, nil
 		})
 	}
 	if err == nil && !call.DryRun && !call.Replayed() {
 		err = writeMachine(apply(machine))
 	}
-	if err != nil {
-		return Listing{}, err
-	}
-	return t.list(model.Config{}, model.Config{}, field.Name)
+	return listing, err
 }
+
+// machineFile keeps two requests to one server from losing each other's change.
+var machineFile sync.Mutex
 
 // parse gives a Config with just the one field set, or unset.
 func (t Targets) parse(in setInput) (field op.Field, change model.Config, err error) {

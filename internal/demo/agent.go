@@ -33,13 +33,17 @@ func (agent) Probe(context.Context, []string) (host.Info, error) {
 }
 
 func (a agent) Run(_ context.Context, launch host.Launch, _ func(host.Event)) host.Result {
-	code, words := halfFix, "Done! All tests pass."
-	if strings.Contains(launch.Brief, "FAIL  price -250") {
-		code, words = wholeFix, "My brief shows that refunds still fail. Fixed the sign."
-	}
+	code, words := priceFix(launch.Brief)
 	if err := os.WriteFile(filepath.Join(launch.Dir, "price.sh"), []byte(code), 0o600); err != nil {
 		return host.Result{Failure: &host.Failure{Class: host.Crashed, Message: err.Error()}}
 	}
 	a.say(`  scripted agent: "` + words + `"`)
 	return host.Result{Message: words, Usage: model.Usage{Tokens: &model.Tokens{}, USD: new(0.0)}}
+}
+
+func priceFix(brief string) (code, words string) {
+	if strings.Contains(brief, "FAIL  price -250") {
+		return wholeFix, "My brief shows that refunds still fail. Fixed the sign."
+	}
+	return halfFix, "Done! All tests pass."
 }

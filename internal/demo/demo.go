@@ -19,14 +19,18 @@ import (
 //go:embed sample
 var sample embed.FS
 
-// Run plays the demo in an empty folder, and touches nothing outside it.
-func Run(ctx context.Context, dir string, display runner.Display) (runner.Result, error) {
+func sampleRepo(dir string) (git.Repo, error) {
 	root := filepath.Join(dir, "shop")
 	files, _ := fs.Sub(sample, "sample")
 	if err := os.CopyFS(root, files); err != nil {
-		return runner.Result{}, err
+		return git.Repo{}, err
 	}
-	repo, err := git.Init(root, "Add prices, with failing tests")
+	return git.Init(root, "Add prices, with failing tests")
+}
+
+// Run plays the demo in an empty folder, and touches nothing outside it.
+func Run(ctx context.Context, dir string, display runner.Display) (runner.Result, error) {
+	repo, err := sampleRepo(dir)
 	if err != nil {
 		return runner.Result{}, err
 	}
@@ -39,12 +43,12 @@ func Run(ctx context.Context, dir string, display runner.Display) (runner.Result
 	db := store.Open(storeDir, "")
 	defer db.Close()
 	world := runner.World{
-		Env: op.Env{DB: db, StoreDir: storeDir, Dir: repo.Root}, StateDir: filepath.Join(dir, "state"), Cwd: repo.Root,
+		Env: op.Env{DB: db, StoreDir: storeDir, Dir: repo.Root, StateDir: filepath.Join(dir, "state")}, Cwd: repo.Root,
 		Display: display, Host: agent{display.Line},
 	}
 	// The machine's own settings have no say here.
 	settings := model.Config{Host: []string{"scripted"}, Model: new(""), Workers: new(int64(1)), Setup: new(""), Reserve: new(int64(0)), Notify: []string{}}
 	return runner.Run(ctx, world, model.Actor{}, runner.Input{
-		Objective: new(objective), Settings: kernel.Settings{Check: new(check)}, Config: settings, NoWait: true,
+		Order: runner.Order{Objective: new(objective), Settings: kernel.Settings{Check: new(check)}, Config: settings}, NoWait: true,
 	})
 }

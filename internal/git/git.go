@@ -5,6 +5,7 @@ package git
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,18 +58,25 @@ func (r Repo) run(args ...string) (string, error) { return r.pipe("", args...) }
 
 // pipe returns git's output without its last newline.
 func (r Repo) pipe(input string, args ...string) (string, error) {
+	var output strings.Builder
+	if err := r.stream(&output, strings.NewReader(input), args...); err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(output.String(), "\n"), nil
+}
+
+func (r Repo) stream(output io.Writer, input io.Reader, args ...string) error {
 	cmd := r.command(args...)
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
-	output, err := cmd.Output()
-	switch {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &stderr
+	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", model.Errorf(model.Unavailable, "git is not installed, or is not on the PATH.").Then("Install git, and run the command again.")
+		return model.Errorf(model.Unavailable, "git is not installed, or is not on the PATH.").Then("Install git, and run the command again.")
 	case err != nil:
-		return "", model.Errorf(model.Failed, "git %s failed in %s (%v): %s", args[0], r.Root, err, strings.TrimSpace(stderr.String())).
+		return model.Errorf(model.Failed, "git %s failed in %s (%v): %s", args[0], r.Root, err, strings.TrimSpace(stderr.String())).
 			Then("Put right what git reports, and run the command again. No work was discarded.")
 	}
-	return strings.TrimSuffix(string(output), "\n"), nil
+	return nil
 }
 
 // list runs a command whose output is paths that end in NUL.

@@ -29,6 +29,7 @@ type Board struct {
 	by       model.Actor
 	lapsed   []*model.Todo // in a read: Todos that time has moved, which only a write can store
 	unmarked []mark        // and the spend of their Turns, oldest first
+	shelf    *shelf        // in a write: the last one, once a Todo has been added
 }
 
 // Open opens the caller's Goal. A write inside a Turn needs that Turn live, and renews it.
@@ -202,7 +203,7 @@ func (b *Board) record(kind, subject string, rev *int64, detail string) {
 		change.Basis = fmt.Sprint(subject, "@", *rev)
 		*rev++
 	}
-	b.tx.Changes = append(b.tx.Changes, change)
+	b.tx.Changes, b.Goal.UpdatedAt = append(b.tx.Changes, change), b.tx.Now
 	events.Insert(b.tx, &Event{b.Goal.ID, b.nextSeq(), b.tx.Now, kind, subject, b.by.Name(), change.Detail})
 }
 

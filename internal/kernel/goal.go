@@ -24,6 +24,14 @@ type OneGoal struct {
 	Notice string      `json:"notice,omitempty"`
 }
 
+// DefaultGoal has the settings that nobody chose.
+func DefaultGoal() *model.Goal {
+	return &model.Goal{
+		Status: model.GoalActive, CheckTimeout: 30 * model.Minute, Reviews: true, ReviewEvery: 6,
+		Limits: model.Limits{DailyTurns: new(int64(200))},
+	}
+}
+
 // CreateGoal makes a Goal with no Todos, named by.GoalID or after its objective.
 func CreateGoal(tx *store.Tx, by model.Actor, in NewGoal) (*Board, string, error) {
 	if by.TurnID != "" {
@@ -34,11 +42,8 @@ func CreateGoal(tx *store.Tx, by model.Actor, in NewGoal) (*Board, string, error
 	if err != nil {
 		return nil, "", err
 	}
-	b := &Board{tx: tx, by: by, Goal: &model.Goal{
-		ID: id, Objective: in.Objective, Status: model.GoalActive, Branch: "yomp/" + id, CreatedAt: tx.Now,
-		CheckTimeout: 30 * model.Minute, Reviews: true, ReviewEvery: 6,
-		Limits: model.Limits{DailyTurns: new(int64(200))},
-	}}
+	b := &Board{tx: tx, by: by, Goal: DefaultGoal()}
+	b.Goal.ID, b.Goal.Objective, b.Goal.Branch, b.Goal.CreatedAt = id, in.Objective, "yomp/"+id, tx.Now
 	withheld, err := b.apply(in.Settings, true)
 	if err != nil {
 		return nil, "", err
@@ -144,6 +149,15 @@ func (b *Board) resumeGoal(struct{}) (OneGoal, error) {
 		b.conclude(nil)
 	}
 	return OneGoal{Goal: b.Goal}, nil
+}
+
+// Serve hands the Goal to serve, which from now on runs it whenever it has work.
+func (b *Board) Serve() {
+	b.Goal.Served, b.Goal.Trouble = true, ""
+	if b.record("goal.started", b.Goal.ID, &b.Goal.Rev, ""); b.Goal.Todos == (model.Counts{}) {
+		b.AddObjective()
+	}
+	_, _ = b.resumeGoal(struct{}{}) // it cannot fail
 }
 
 func (b *Board) setStatus(status model.GoalStatus, reason string) {

@@ -20,6 +20,7 @@ func (b *Board) Return(r model.Return) {
 	if turn.Commit != "" {
 		return
 	}
+	turn.From = r.From
 	b.RecordTree(r.Commit, r.Tree, r.Changed)
 	if b.RecordUsage(r.Usage); r.Ending == model.Orphaned && turn.Usage.Tokens != nil {
 		b.Goal.Spent.Unmeasured++ // its last requests went uncounted
@@ -138,7 +139,7 @@ type Preparation struct {
 
 // Prepare records a run's start, and names the hosts whose billing route is not what it was.
 func (b *Board) Prepare(p Preparation) (rerouted []string) {
-	b.Goal.Config, b.Goal.Base = p.Config, p.Base
+	b.Goal.Config, b.Goal.Base, b.Goal.Trouble = p.Config, p.Base, ""
 	if b.Goal.CheckBy == "" && p.Check != "" {
 		b.Goal.Check, b.Goal.CheckBy = p.Check, model.ByYomp
 	}

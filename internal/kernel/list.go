@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -24,11 +21,16 @@ type page struct {
 
 func (p page) size() int { return int(min(*cmp.Or(p.Limit, new(int64(longList))), 1<<30)) }
 
+type window struct {
+	page
+	Offset int64 `json:"offset" tool:"-" help:"how many to skip first"`
+}
+
 type listInput struct {
 	Status  []string `json:"status" enum:"open,waiting,running,done,superseded" help:"only Todos with this status"`
 	Summary bool     `json:"summary" help:"at most 8 Todos and 8 open Gates, in short"`
 	TodoID  string   `json:"todo_id" help:"read this one Todo whole"`
-	page
+	window
 }
 
 // TodoList is the result of `todo list` and `todo search`: many Todos without
@@ -65,8 +67,8 @@ func listTodos(tx *store.Tx, by model.Actor, in listInput) (TodoList, error) {
 	list := TodoList{Listing: &Listing{Todos: []*model.Todo{}}}
 	for _, status := range []model.TodoStatus{model.Running, model.Open, model.Waiting, model.Done, model.Superseded} {
 		if len(in.Status) == 0 || slices.Contains(in.Status, string(status)) {
+			list.Todos = append(list.Todos, b.ListFrom(status, max(in.Offset-list.Matched, 0), limit-len(list.Todos))...)
 			list.Matched += *b.Goal.Todos.Of(status)
-			list.Todos = append(list.Todos, b.List(status, limit-len(list.Todos))...)
 		}
 	}
 	list.Omitted = list.Matched - int64(len(list.Todos))
@@ -92,28 +94,60 @@ func readTodo(tx *store.Tx, by model.Actor, in listInput) (TodoList, error) {
 // List reads Todos of one status without their bodies: unfinished ones in queue
 // order, finished ones latest first.
 func (b *Board) List(status model.TodoStatus, limit int) []*model.Todo {
-	if limit <= 0 || *b.Goal.Todos.Of(status) == 0 {
+	return b.ListFrom(status, 0, limit)
+}
+
+// ListFrom is List, less its first few.
+func (b *Board) ListFrom(status model.TodoStatus, skip int64, limit int) []*model.Todo {
+	if limit <= 0 || skip >= *b.Goal.Todos.Of(status) {
 		return nil
 	}
-	order := `rank, seq`
-	if status == model.Done || status == model.Superseded {
-		order = `rank DESC, seq DESC`
+	finished := status == model.Done || status == model.Superseded
+	order, onward, rank, seq := `rank, seq`, `>=`, model.RankSubmitted, int64(0)
+	if finished {
+		order, onward, rank, seq = `rank DESC, seq DESC`, `<=`, 0, b.Goal.Seq
 	}
-	list := b.todos(`WHERE goal_id = $1 AND status = $2 AND (due_at = 0 OR due_at > $3) ORDER BY `+order+` LIMIT $4`, b.Goal.ID, status, b.tx.Now, limit)
+	// The index alone finds where a page starts, unless time has moved Todos that it has yet to hear of.
+	if skip > 0 && len(b.lapsed) == 0 {
+		b.tx.Each(`SELECT rank, seq FROM todos WHERE goal_id = $1 AND status = $2 ORDER BY `+order+` LIMIT 1 OFFSET $3`, []any{b.Goal.ID, status, skip}, []any{&rank, &seq}, func() {})
+		skip = 0
+	}
+	list := b.todos(`WHERE goal_id = $1 AND status = $2 AND (rank, seq) `+onward+` ($5, $6) AND (due_at = 0 OR due_at > $3) ORDER BY `+order+` LIMIT $4`,
+		b.Goal.ID, status, b.tx.Now, skip+int64(limit), rank, seq)
 	for _, todo := range b.lapsed {
 		if todo.Status == status {
 			list = append(list, todo)
 		}
 	}
-	if order == `rank, seq` {
+	if !finished {
 		slices.SortFunc(list, inQueueOrder)
 	}
-	list = list[:min(len(list), limit)]
+	list = list[min(len(list), int(skip)):min(len(list), int(skip)+limit)]
 	for i, todo := range list {
-		list[i] = b.Explain(new(*todo), shortList)
-		list[i].Body = ""
+		list[i] = b.listed(todo)
 	}
 	return list
+}
+
+func (b *Board) listed(todo *model.Todo) *model.Todo {
+	todo = b.Explain(new(*todo), shortList)
+	todo.Body = ""
+	return todo
+}
+
+// DoneSince counts the work that was done after a time, among the latest few Todos. It reports whether there may be more.
+func (b *Board) DoneSince(since model.Time) (count int64, more bool) {
+	const most = 200
+	var kind model.Kind
+	var at model.Time
+	seen := 0
+	b.tx.Each(`SELECT kind, finished_at FROM todos WHERE goal_id = $1 AND status = 'done' ORDER BY rank DESC, seq DESC LIMIT $2`,
+		[]any{b.Goal.ID, most}, []any{&kind, &at}, func() {
+			if seen++; at > since && kind == model.Work {
+				count++
+			}
+		})
+	return count, seen == most && at > since
 }
 
 func (b *Board) summarise(list *TodoList) {
@@ -134,37 +168,6 @@ func (b *Board) summarise(list *TodoList) {
 		ways = append(ways, "Read a Gate whole with `yomp gate list --gate-id "+list.Gates[0].ID+"`.")
 	}
 	list.Next = strings.Join(ways, " ")
-}
-
-type searchInput struct {
-	Query string `json:"query" arg:"QUERY" required:"true" help:"words that must all be in the title or body, in any case"`
-	page
-}
-
-func (b *Board) searchTodos(in searchInput) (TodoList, error) {
-	folder := cases.Fold()
-	fold := func(text string) string {
-		if !strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
-			return strings.ToLower(text)
-		}
-		return norm.NFC.String(folder.String(norm.NFKC.String(text)))
-	}
-	words := strings.Fields(fold(in.Query))
-	var ids []string
-	var id, text string
-	b.tx.Each(`SELECT todo_id, title || ' ' || body FROM todos WHERE goal_id = $1 ORDER BY seq`, []any{b.Goal.ID}, []any{&id, &text}, func() {
-		if folded := fold(text); !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(folded, word) }) {
-			ids = append(ids, id)
-		}
-	})
-	list := &Listing{Todos: []*model.Todo{}, Matched: int64(len(ids))}
-	for _, id := range ids[:min(len(ids), in.size())] {
-		todo := b.Explain(b.Todo(id), shortList)
-		todo.Body = ""
-		list.Todos = append(list.Todos, todo)
-	}
-	list.Omitted = list.Matched - int64(len(list.Todos))
-	return TodoList{Listing: list}, nil
 }
 
 type gateListInput struct {

@@ -23,6 +23,10 @@ func Ops() []op.Op {
 			Example: "yomp quota should-run --format json",
 		}, onBoard((*Board).shouldRun)),
 		op.Read(op.Spec{Name: "quota status", Summary: "Show what is spent and what is left of each limit", Example: "yomp quota status"}, onBoard((*Board).quota)),
+		op.Read(op.Spec{
+			Name: "quota history", Summary: "Show how the spend has grown", Help: "It gives the running totals at even steps, from the first Turn to the latest spend.",
+			Example: "yomp quota history --limit 10",
+		}, onBoard((*Board).curve)),
 
 		op.Write(op.Spec{
 			Name: "goal create", Tool: true, Summary: "Create a Goal with no Todos yet",
@@ -54,6 +58,10 @@ func Ops() []op.Op {
 			Example: "yomp todo list --status open\nyomp todo list --summary\nyomp todo list --todo-id k3x9",
 		}, listTodos),
 		op.Read(op.Spec{Name: "todo search", Summary: "Find Todos by their words", Example: `yomp todo search "csv reader"`}, onBoard((*Board).searchTodos)),
+		op.Read(op.Spec{
+			Name: "todo graph", Summary: "Show which Todos come before which",
+			Help: "It spreads out from the head of the queue, and leaves out Todos with no dependency either way.", Example: "yomp todo graph\nyomp todo graph --todo-id k3x9",
+		}, onBoard((*Board).graph)),
 		op.Write(op.Spec{
 			Name: "todo update", Tool: true, Summary: "Change a Todo",
 			Help:    "A Todo whose title, body, check or write scopes change needs its approvals again. An agent cannot reword or loosen the owner's Todos.",

@@ -135,6 +135,7 @@ func (b *Board) raise(monitor *model.Todo, probe *model.Probe, reading Reading) 
 	if probe.Raised != "" {
 		if raised := b.Todo(probe.Raised); !raised.Finished() && raised.TurnID == "" && raised.Attempt.Base == nil {
 			raised.Body = body
+			b.reshelve(raised)
 			b.record("todo.updated", raised.ID, &raised.Rev, raised.Title)
 			b.save(raised)
 			b.release(monitor.ID)

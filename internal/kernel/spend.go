@@ -101,21 +101,24 @@ func (b *Board) mark(at model.Time) {
 // cannot overdraw together.
 func (b *Board) Meters() []model.Meter {
 	total := b.reserved()
-	return b.Goal.Limits.Meters(total, b.today(total))
+	return b.Goal.Limits.Meters(total, b.since(b.tx.Now.Add(-model.Day), total))
 }
 
-// today is the part of a total that the last 24 hours added.
-func (b *Board) today(total model.Tally) model.Tally {
-	var old model.Tally
-	dayAgo := b.tx.Now.Add(-model.Day)
+// since is the part of a total that was added after a time.
+func (b *Board) since(at model.Time, total model.Tally) model.Tally {
+	old := b.totalAt(at)
+	return model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD), Time: total.Time - old.Time}
+}
+
+func (b *Board) totalAt(at model.Time) (total model.Tally) {
 	b.tx.Each(`SELECT turns, tokens, usd, time FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
-		[]any{b.Goal.ID, dayAgo}, []any{&old.Turns, &old.Tokens, &old.USD, &old.Time}, func() {})
+		[]any{b.Goal.ID, at}, []any{&total.Turns, &total.Tokens, &total.USD, &total.Time}, func() {})
 	for _, m := range b.unmarked {
-		if m.at <= dayAgo {
-			old = m.Tally
+		if m.at <= at {
+			total = m.Tally
 		}
 	}
-	return model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD), Time: total.Time - old.Time}
+	return total
 }
 
 func (b *Board) reserved() model.Tally {

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"maps"
 	"slices"
 
 	"yomp/internal/model"
@@ -48,43 +47,6 @@ func (b *Board) shouldRun(struct{}) (ShouldRun, error) {
 	return ShouldRun{decision.ShouldRun(), decision}, nil
 }
 
-// Quota is the result of `quota status`.
-type Quota struct {
-	Spent  model.Spend                `json:"spent"`
-	Today  model.Spend                `json:"last_24h"`
-	Limits []Allowance                `json:"limits"`
-	Hosts  map[string]model.HostState `json:"resting_hosts,omitempty"`
-}
-
-// Allowance is one limit. Live Turns count as used, and time is in seconds.
-type Allowance struct {
-	Name  string      `json:"name"`
-	Limit float64     `json:"limit"`
-	Used  float64     `json:"used"`
-	Left  float64     `json:"left"`
-	Meter model.Meter `json:"-"`
-}
-
-func (b *Board) quota(struct{}) (Quota, error) {
-	spent, today := b.Goal.Spent.Shown(), b.today(b.Goal.Spent.Tally())
-	q := Quota{Spent: spent, Today: model.Spend{Turns: today.Turns, Time: today.Time}, Limits: []Allowance{}, Hosts: maps.Clone(b.Goal.Hosts)}
-	if spent.Tokens != nil {
-		q.Today.Tokens = &today.Tokens
-	}
-	if spent.USD != nil {
-		q.Today.USD = &today.USD
-	}
-	for _, meter := range b.Meters() {
-		limit, used := meter.Limit, meter.Used
-		if meter.Unit == model.UnitTime {
-			limit, used = limit/float64(model.Second), used/float64(model.Second)
-		}
-		q.Limits = append(q.Limits, Allowance{meter.Flag(), limit, used, max(model.AddUSD(limit, -used), 0), meter})
-	}
-	maps.DeleteFunc(q.Hosts, func(_ string, state model.HostState) bool { return state.Until <= b.tx.Now })
-	return q, nil
-}
-
 // Recent lists the Goal's latest finished Turns on work, oldest first.
 func (b *Board) Recent(limit int) []*model.Turn {
 	return reversed(turns.All(b.tx, `WHERE goal_id = $1 AND kind = 'work' AND free = 0 AND outcome NOT IN ('', 'cancelled') ORDER BY seq DESC LIMIT $2`, b.Goal.ID, limit))
@@ -92,6 +54,7 @@ func (b *Board) Recent(limit int) []*model.Turn {
 
 type historyInput struct {
 	TodoID string `json:"todo_id" help:"only the Turns on this Todo"`
+	Before string `json:"before" help:"only the Turns before this one"`
 	Events bool   `json:"events" help:"also show every change, with who made it"`
 	page
 }
@@ -112,25 +75,47 @@ func (b *Board) history(in historyInput) (History, error) {
 		}
 		column, id = "todo_id", todo.ID
 	}
-	latest := turns.All(b.tx, `WHERE `+column+` = $1 AND free = 0 AND outcome <> 'cancelled' ORDER BY seq DESC LIMIT $2`, id, in.size()+1)
+	before := b.Goal.Seq + 1
+	if in.Before != "" {
+		turnID, _, err := find(b.tx, "Turn", in.Before, b.Goal.ID)
+		if err != nil {
+			return History{}, err
+		}
+		before = b.turn(turnID).Seq
+	}
+	latest := turns.All(b.tx, `WHERE `+column+` = $1 AND seq < $3 AND free = 0 AND outcome <> 'cancelled' ORDER BY seq DESC LIMIT $2`, id, in.size()+1, before)
 	history := History{Turns: reversed(latest[:min(len(latest), in.size())]), More: len(latest) > in.size()}
 	for _, turn := range history.Turns {
-		var proof model.Proof
-		b.tx.Each(`SELECT title, proof FROM todos WHERE todo_id = $1`, []any{turn.TodoID}, []any{&turn.Title, &proof}, func() {})
-		turn.Title = model.Clip(turn.Title, 100)
-		if turn.Outcome == "" && !turn.Live(b.tx.Now) {
-			turn.Outcome, turn.EndedAt = model.Expired, turn.ExpiresAt
-		}
-		// Work that landed after a review or a Gate got its proof after its Turn ended.
-		if proof != "" && turn.Proof == "" && turn.Commit != "" && turn.ID == store.Value[string](b.tx,
-			`SELECT turn_id FROM turns WHERE todo_id = $1 AND free = 0 ORDER BY seq DESC LIMIT 1`, turn.TodoID) {
-			turn.Proof = proof
-		}
+		b.Recount(turn)
 	}
 	if in.Events {
 		history.Events = reversed(events.All(b.tx, `WHERE goal_id = $1 ORDER BY seq DESC LIMIT $2`, b.Goal.ID, in.size()))
 	}
 	return history, nil
+}
+
+// Recount fills in what a Turn's row lacks for a reader: its title, its expiry and a proof that came later.
+func (b *Board) Recount(turn *model.Turn) *model.Turn {
+	var proof model.Proof
+	b.tx.Each(`SELECT title, proof FROM todos WHERE todo_id = $1`, []any{turn.TodoID}, []any{&turn.Title, &proof}, func() {})
+	turn.Title = model.Clip(turn.Title, 100)
+	if turn.Outcome == "" && !turn.Live(b.tx.Now) {
+		turn.Outcome, turn.EndedAt = model.Expired, turn.ExpiresAt
+	}
+	// Work that landed after a review or a Gate got its proof after its Turn ended.
+	if proof != "" && turn.Proof == "" && turn.Commit != "" && turn.ID == store.Value[string](b.tx,
+		`SELECT turn_id FROM turns WHERE todo_id = $1 AND free = 0 ORDER BY seq DESC LIMIT 1`, turn.TodoID) {
+		turn.Proof = proof
+	}
+	return turn
+}
+
+// Live lists the Turns that hold a lease now.
+func (b *Board) Live() (live []*model.Turn) {
+	for _, todo := range b.List(model.Running, longList) {
+		live = append(live, b.Recount(b.turn(todo.TurnID)))
+	}
+	return live
 }
 
 func reversed[T any](list []T) []T {

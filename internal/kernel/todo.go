@@ -88,6 +88,7 @@ func (b *Board) insert(todo *model.Todo) {
 	}
 	todo.Seq = b.nextSeq()
 	b.place(b.withCheck(todo), "")
+	b.shelve(todo)
 	todos.Insert(b.tx, stored(todo))
 }
 
@@ -149,7 +150,7 @@ func (b *Board) finish(todo *model.Todo, status model.TodoStatus, detail string)
 	}
 	todo.Status, todo.Attempt.Submission, todo.Attempt.Failure = status, nil, nil
 	b.record("todo."+string(status), todo.ID, &todo.Rev, detail)
-	todo.Seq = b.Goal.Seq
+	todo.Seq, todo.FinishedAt = b.Goal.Seq, b.tx.Now
 	b.save(todo)
 	b.release(todo.ID)
 	b.dropMoot(awaited)

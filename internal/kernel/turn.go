@@ -113,6 +113,7 @@ func (b *Board) lease(todo *model.Todo, claim Claim) {
 		ID: model.NewID(), GoalID: b.Goal.ID, TodoID: todo.ID, Kind: todo.Kind, AgentID: b.by.Name(), Host: claim.Host, Slot: claim.Slot,
 		Free: todo.Rank == model.RankSubmitted, StartedAt: b.tx.Now, TTL: ttl, ExpiresAt: b.tx.Now.Add(ttl),
 	}
+	b.Goal.Trouble = ""
 	b.record("todo.leased", todo.ID, &todo.Rev, todo.Title)
 	b.Turn.Seq, b.Turn.ReadSeq = b.Goal.Seq, b.Goal.Seq
 	turns.Insert(b.tx, b.Turn)

@@ -141,6 +141,7 @@ func fixedCheck(todo *model.Todo) bool {
 // revise saves a Todo that now asks for something else. What was submitted,
 // reviewed or approved for its old text no longer counts.
 func (b *Board) revise(todo *model.Todo) {
+	b.reshelve(todo)
 	todo.Version++
 	todo.Attempt.Submission, todo.Attempt.RejectedTree, todo.Attempt.Failures = nil, "", 0
 	awaited := b.pending(todo.ID, -1)

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -46,22 +45,14 @@ func (l *listing) describe(o op.Op) *sdk.Tool {
 	if o.Writes {
 		hints = &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}
 	}
-	return &sdk.Tool{Name: strings.NewReplacer(" ", "_", "-", "_").Replace(o.Name), Description: o.Summary, InputSchema: schema, Annotations: hints}
+	return &sdk.Tool{Name: o.Identifier(), Description: o.Summary, InputSchema: schema, Annotations: hints}
 }
 
 // property says nothing twice, and lets a list of choices speak for itself.
 func (l *listing) property(field op.Field) *jsonschema.Schema {
-	property := &jsonschema.Schema{Type: string(field.Type)}
-	if field.Enum == nil && !slices.Contains(l.explained, field.Help) {
-		property.Description, l.explained = field.Help, append(l.explained, field.Help)
+	if field.Enum != nil || slices.Contains(l.explained, field.Help) {
+		field.Help = ""
 	}
-	value := property
-	if field.Type == op.Texts {
-		value = &jsonschema.Schema{Type: string(op.Text)}
-		property.Items = value
-	}
-	for _, choice := range field.Enum {
-		value.Enum = append(value.Enum, choice)
-	}
-	return property
+	l.explained = append(l.explained, field.Help)
+	return field.Schema()
 }

@@ -37,6 +37,9 @@ type Goal struct {
 	Config       Config               `json:"-" db:"config"` // it may hold a secret URL
 	Hosts        map[string]HostState `json:"hosts,omitempty" db:"hosts"`
 	CreatedAt    Time                 `json:"created_at" db:"created_at"`
+	UpdatedAt    Time                 `json:"updated_at" db:"updated_at"`
+	Served       bool                 `json:"served,omitempty" db:"served"`   // the owner has handed it to serve
+	Trouble      string               `json:"trouble,omitempty" db:"trouble"` // why its last run could not go on
 
 	// Running totals, so that no command counts rows.
 	Todos    Counts `json:"-" db:"todos"`

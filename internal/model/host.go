@@ -26,7 +26,8 @@ type Return struct {
 	LastWords string
 
 	Commit, Tree string
-	Changed      bool   // Tree is not the one that the Turn began with
+	From         string // the tree that the Turn began with
+	Changed      bool   // Tree is another
 	Unlandable   string // why some of the work is missing from Commit
 }
 

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Limits bound what a Goal may spend, in total and in any 24 hours. Nil is no limit.
@@ -30,6 +31,37 @@ type Spend struct {
 func (s Spend) Shown() Spend {
 	if s.Turns == 0 && s.Tokens == nil && s.USD == nil {
 		s.Tokens, s.USD = new(int64), new(float64)
+	}
+	return s
+}
+
+func (s Spend) String() string {
+	if s.Turns == 0 && Known(s.Tokens) == 0 {
+		return "nothing"
+	}
+	tokens, usd := "tokens unknown", "cost unknown"
+	if s.Tokens != nil {
+		if tokens = Plural(*s.Tokens, "token"); s.Unmeasured > 0 {
+			tokens += " (unknown for " + Plural(s.Unmeasured, "Turn") + ")"
+		}
+	}
+	if s.USD != nil {
+		usd = UnitUSD.Amount(*s.USD)
+	}
+	if s.Turns == 0 {
+		return tokens + ", " + usd // the first Turn is still running
+	}
+	return fmt.Sprintf("%s, %s, %s, %s", Plural(s.Turns, "Turn"), s.Time.Round(), tokens, usd)
+}
+
+// Plus adds what is known of another spend.
+func (s Spend) Plus(o Spend) Spend {
+	s.Turns, s.Time, s.Unmeasured = s.Turns+o.Turns, s.Time+o.Time, s.Unmeasured+o.Unmeasured
+	if o.Tokens != nil {
+		s.Tokens = new(Known(s.Tokens) + *o.Tokens)
+	}
+	if o.USD != nil {
+		s.USD = new(AddUSD(Known(s.USD), *o.USD))
 	}
 	return s
 }
@@ -102,6 +134,9 @@ func (m Meter) Flag() string {
 	}
 	return "max-" + string(m.Unit)
 }
+
+// Setting names the limit as JSON does.
+func (m Meter) Setting() string { return strings.ReplaceAll(m.Flag(), "-", "_") }
 
 // Reached reports whether nothing is left.
 func (m Meter) Reached() bool { return m.Used >= m.Limit }

@@ -77,6 +77,7 @@ type Todo struct {
 	Successor   string     `json:"superseded_by,omitempty" db:"successor"`
 	Proof       Proof      `json:"proof,omitempty" db:"proof"`
 	Commit      string     `json:"commit,omitempty" db:"landed_commit"`
+	FinishedAt  Time       `json:"finished_at,omitempty" db:"finished_at"`
 	After       []string   `json:"after,omitempty"`
 	WaitingOn   []Wait     `json:"waiting_on,omitempty"`
 
@@ -86,6 +87,7 @@ type Todo struct {
 	DueAt     Time    `json:"-" db:"due_at"`     // when time alone changes its status
 	Rank      Rank    `json:"-" db:"rank"`
 	Seq       int64   `json:"-" db:"seq"`
+	Shelf     int64   `json:"-" db:"shelf"`   // where search finds it
 	Rev       int64   `json:"-" db:"rev"`     // moves with every recorded change
 	Version   int64   `json:"-" db:"version"` // moves when what it asks for changes
 	Attempt   Attempt `json:"-" db:"attempt"`

@@ -71,6 +71,7 @@ type Turn struct {
 	Slot     string   `json:"-" db:"slot"`     // the runner's folder, whose lock shows that it lives
 	Free     bool     `json:"-" db:"free"`     // a lease for judging a Submission, not an attempt
 	Advanced bool     `json:"-" db:"advanced"` // work reached a new tree, or a replan changed the plan
+	From     string   `json:"-" db:"start_tree"`
 	Tree     string   `json:"-" db:"tree"`
 	Seq      int64    `json:"-" db:"seq"`
 	ReadSeq  int64    `json:"-" db:"read_seq"` // the last event that a replan's agent has read

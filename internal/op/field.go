@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // File is the text of a file. On the command line its flag takes the path.
@@ -45,8 +48,37 @@ type Field struct {
 // Flag is the field's name on the command line.
 func (f Field) Flag() string { return strings.ReplaceAll(f.Name, "_", "-") }
 
+// Schema describes the field's value.
+func (f Field) Schema() *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: string(f.Type), Description: f.Help}
+	value := schema
+	if f.Type == Texts {
+		value = &jsonschema.Schema{Type: string(Text)}
+		schema.Items = value
+	}
+	for _, choice := range f.Enum {
+		value.Enum = append(value.Enum, choice)
+	}
+	return schema
+}
+
+// Identifier is the operation's name as a tool or a function.
+func (o Op) Identifier() string { return strings.NewReplacer(" ", "_", "-", "_").Replace(o.Name) }
+
 // Fields lists the operation's own inputs.
 func (o Op) Fields() []Field { return FieldsOf(o.input) }
+
+// Output is the type of the operation's result.
+func (o Op) Output() reflect.Type { return reflect.TypeOf(o.empty()).Elem() }
+
+// AllFields adds the fields that name the caller and, for a write, those that control it.
+func (o Op) AllFields() []Field {
+	all := slices.Concat(o.Fields(), FieldsOf(reflect.TypeFor[Caller]()))
+	if o.Writes {
+		all = append(all, FieldsOf(reflect.TypeFor[Controls]())...)
+	}
+	return all
+}
 
 func (o Op) newInput() any { return reflect.New(o.input).Interface() }
 

@@ -39,14 +39,21 @@ type Handler[In, Out any] func(tx *store.Tx, by model.Actor, in In) (Out, error)
 
 // Read makes an operation that changes nothing.
 func Read[In, Out any](spec Spec, handle Handler[In, Out]) Op {
-	op := Task(spec, func(call *Call, in In) (out Out, err error) {
+	op := Look(spec, func(call *Call, in In) (out Out, err error) {
 		err = call.DB.Read(call.Context, func(tx *store.Tx) (err error) {
 			out, err = handle(tx, call.By, in)
 			return err
 		})
 		return out, err
 	})
-	op.Writes, op.Long = false, false
+	op.Long = false
+	return op
+}
+
+// Look makes an operation that changes nothing, and needs more than the store.
+func Look[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
+	op := Task(spec, handle)
+	op.Writes = false
 	return op
 }
 
@@ -77,9 +84,11 @@ func Task[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
 
 // Env is the world that operations run in.
 type Env struct {
-	DB       *store.DB
-	Dir      string // the root of the caller's files
-	StoreDir string
+	DB          *store.DB
+	Dir         string // the root of the caller's files
+	StoreDir    string
+	StateDir    string // the user's folder for worktrees and logs; empty if they have no home
+	DatabaseURL string // if the store is PostgreSQL
 	// Remote says that the caller is another process, whose sandbox does not hold what yomp runs for it.
 	Remote bool
 	// Progress, if set, hears what a long operation is doing. Calls may overlap.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -52,6 +53,11 @@ type outlook struct {
 }
 
 func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
+	leave, err := r.home.Attend(r.goalID)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	d := &dispatcher{runner: r, idle: slices.Clone(r.workers), ended: make(chan ending)}
 	for over := false; err == nil && !over && ctx.Err() == nil; nudge() {
 		over, err = d.round(ctx)
@@ -66,7 +72,7 @@ func (r *runner) dispatch(ctx context.Context, nudge func()) (err error) {
 func (d *dispatcher) busy() bool { return d.polling > 0 || len(d.idle) < len(d.workers) }
 
 func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
-	if err := d.recoverOthers(false); err != nil {
+	if err := d.recoverOthers(false); err != nil || d.Served && d.outdated() {
 		return true, err
 	}
 	o, err := d.assign(ctx)
@@ -193,3 +199,6 @@ func (d *dispatcher) sleep(ctx context.Context, o outlook) error {
 	}
 	return nil
 }
+
+// outdated reports whether the settings have changed since the run began.
+func (r *runner) outdated() bool { return !reflect.DeepEqual(r.currentSettings(), r.settings.Config) }

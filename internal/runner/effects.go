@@ -49,10 +49,10 @@ type effectRef struct {
 	EffectID string `json:"effect_id" arg:"EFFECT_ID" required:"true" help:"the Effect's id, or the start of it"`
 }
 
-// Ops are the operations on unknown Effects. stateDir finds the folder of worktrees and logs.
-func Ops(stateDir func() (string, error)) []op.Op {
+// effectOps are the operations on unknown Effects.
+func effectOps() []op.Op {
 	settle := func(verdict effect.Outcome) func(*op.Call, effectRef) (Effects, error) {
-		return func(call *op.Call, in effectRef) (Effects, error) { return settleEffect(call, in, verdict, stateDir) }
+		return func(call *op.Call, in effectRef) (Effects, error) { return settleEffect(call, in, verdict) }
 	}
 	return []op.Op{
 		op.Read(op.Spec{
@@ -85,7 +85,7 @@ func listEffects(tx *store.Tx, by model.Actor, _ struct{}) (Effects, error) {
 }
 
 // settleEffect takes the owner's verdict or, if that is unknown, looks again.
-func settleEffect(call *op.Call, in effectRef, verdict effect.Outcome, stateDir func() (string, error)) (Effects, error) {
+func settleEffect(call *op.Call, in effectRef, verdict effect.Outcome) (Effects, error) {
 	var e *effect.Effect
 	inFlight := false
 	err := call.DB.Read(call.Context, func(tx *store.Tx) (err error) {
@@ -100,11 +100,7 @@ func settleEffect(call *op.Call, in effectRef, verdict effect.Outcome, stateDir 
 		return Effects{}, err
 	}
 	repo, _ := git.Locate(call.Dir)
-	dir, err := stateDir()
-	if err != nil {
-		return Effects{}, err
-	}
-	w := witness(*e, repo, workspace.Find(repo, dir))
+	w := witness(*e, repo, workspace.Find(repo, call.StateDir))
 	if verdict == effect.Unknown {
 		// While its Turn lives, a runner may yet act, so not finding a thing proves nothing.
 		if verdict = w.ReadBack(call.Context); inFlight && (verdict == effect.NotDone || e.Kind == effect.Launch) {

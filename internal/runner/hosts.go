@@ -17,6 +17,9 @@ import (
 	"yomp/internal/verify"
 )
 
+// usualHosts are tried in this order when none is named.
+var usualHosts = []string{"codex", "claude", "pi"}
+
 func (r *runner) hostNamed(name string) host.Host {
 	switch {
 	case r.Host != nil:
@@ -42,8 +45,10 @@ type probed struct {
 // probeHosts tries each host that was asked for, or else each installed one until one is ready.
 func (r *runner) probeHosts(ctx context.Context) (ready []probed, err error) {
 	names, choosing := r.settings.Host, len(r.settings.Host) == 0
-	if choosing {
-		for _, name := range []string{"codex", "claude", "pi"} {
+	if choosing && r.Host != nil {
+		names = []string{"scripted"}
+	} else if choosing {
+		for _, name := range usualHosts {
 			if _, err := proc.LookPath(name, nil); err == nil {
 				names = append(names, name)
 			}
@@ -87,7 +92,10 @@ func mayNotReport(name string) bool { return name == "command" || name == "acp" 
 
 // environ is a host's environment. An agent can always call yomp by name.
 func (r *runner) environ() []string {
-	env := verify.Environ()
+	env := proc.Without(verify.Environ(), "YOMP_DATABASE_URL") // serve's own may be another project's
+	if r.DatabaseURL != "" {
+		env = append(env, "YOMP_DATABASE_URL="+r.DatabaseURL)
+	}
 	if _, err := proc.LookPath("yomp", env); err != nil {
 		env = append(env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(r.Self))
 	}

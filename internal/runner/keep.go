@@ -30,7 +30,7 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (model.Retu
 			return left, err
 		}
 	}
-	left.Commit, left.Tree, left.Changed = work.ID, work.Tree, work.Tree != tenant.Start.Tree
+	left.Commit, left.From, left.Tree, left.Changed = work.ID, tenant.Start.Tree, work.Tree, work.Tree != tenant.Start.Tree
 	return left, nil
 }
 

@@ -20,7 +20,7 @@ func (r *runner) notify(ctx context.Context) notifier {
 	n := notifier{make(chan struct{}, 1), make(chan struct{})}
 	said := map[string]bool{}
 	deliver := func() (retry <-chan time.Time) {
-		targets := r.targets()
+		targets := r.currentSettings().Notify // people think of notices once a run is under way
 		if len(targets) == 0 {
 			return nil
 		}
@@ -53,17 +53,17 @@ func (r *runner) notify(ctx context.Context) notifier {
 	return n
 }
 
-// targets are read afresh, since people think of notices once a run is under way.
-func (r *runner) targets() []string {
+// currentSettings are read afresh. Those that the run began with stand in if that fails.
+func (r *runner) currentSettings() model.Config {
 	settings := r.settings
 	err := r.read(r.owner(), func(b *kernel.Board) (err error) {
 		settings, err = config.Resolve(b.Goal.Config, model.Config{})
 		return err
 	})
 	if err != nil {
-		return r.settings.Notify
+		return r.settings.Config
 	}
-	return settings.Notify
+	return settings.Config
 }
 
 // nudge says that there may be something new to send.

@@ -14,6 +14,7 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/rule"
+	"yomp/internal/workspace"
 )
 
 const errReserve = overrun("The rest of the subscription's window is reserved for you.")
@@ -26,6 +27,7 @@ type observer struct {
 	heard   atomic.Bool // since the last tick
 	ticking sync.WaitGroup
 
+	trail    *workspace.Log // nil if the host's own output is fit to read
 	since    time.Time
 	activity string
 	thread   string
@@ -36,6 +38,9 @@ type observer struct {
 
 func (l *launch) observe(ctx context.Context, stop context.CancelCauseFunc) *observer {
 	o := &observer{launch: l, stop: stop, since: time.Now()}
+	if l.tree.Tools {
+		o.trail, _ = l.home.NewLog(workspace.Trail(l.ID)) // a log is not worth a Turn
+	}
 	l.Display.Live(l.number, l.tagged("starting "+l.hostName), o.since)
 	o.ticking.Go(func() { o.keepTime(ctx) })
 	return o
@@ -64,7 +69,9 @@ func (o *observer) keepTime(ctx context.Context) {
 
 func (o *observer) end() {
 	o.stop(nil)
-	o.ticking.Wait()
+	if o.ticking.Wait(); o.trail != nil {
+		_ = o.trail.Close()
+	}
 }
 
 func (o *observer) halt(cause error) {
@@ -99,6 +106,9 @@ func (o *observer) see(event host.Event) {
 			o.resetAt = model.At(window.ResetAt)
 			o.halt(errReserve)
 		}
+	}
+	if o.trail != nil && event.Activity != "" && event.Activity != o.activity {
+		fmt.Fprintln(o.trail, time.Now().Format(time.TimeOnly), "", event.Activity)
 	}
 	o.activity = cmp.Or(event.Activity, o.activity, "working")
 	o.Display.Live(o.number, o.tagged(strings.Join(append(slices.Clip(o.cost), o.activity), " · ")), o.since)

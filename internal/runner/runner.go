@@ -19,11 +19,16 @@ import (
 	"yomp/internal/workspace"
 )
 
-// Input is what `run` takes.
-type Input struct {
+// Order says which Goal to run, and how.
+type Order struct {
 	Objective *string `json:"objective" arg:"OBJECTIVE" help:"what should be true at the end"`
 	kernel.Settings
 	model.Config
+}
+
+// Input is what `run` takes.
+type Input struct {
+	Order
 	NoWait bool `json:"no_wait" help:"exit with status 3 instead of waiting"`
 }
 
@@ -38,10 +43,11 @@ type Display interface {
 // World is what a runner works in.
 type World struct {
 	op.Env
-	StateDir string // for worktrees and logs
-	Cwd      string // the user's working folder
-	Self     string // yomp's program, which agents call
-	Display  Display
+	Cwd     string // the user's working folder
+	Self    string // yomp's program, which agents call
+	Display Display
+	// Served says that nobody gave flags, so the run makes way for a new one when its settings change.
+	Served bool
 	// Host overrides the choice of host, for the demo.
 	Host host.Host
 }
@@ -106,7 +112,7 @@ func Run(ctx context.Context, world World, by model.Actor, in Input) (result Res
 	if err != nil && ctx.Err() == nil {
 		// The store may be what failed, and the person gets the error either way.
 		_ = r.write(r.owner(), func(b *kernel.Board) error {
-			b.Halted(err.Error())
+			b.Halted(err)
 			return nil
 		})
 	}

@@ -21,7 +21,7 @@ import (
 // start makes sure that the run can work before it stores anything, so that bad
 // input leaves nothing behind. It is not ready if the run would end at once.
 func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready bool, err error) {
-	if err := admissible(by, &in); err != nil {
+	if err := admissible(by, &in.Order); err != nil {
 		return false, err
 	}
 	head, err := r.openRepo()
@@ -30,7 +30,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	}
 	var terms kernel.Terms
 	err = r.DB.Preview(ctx, func(tx *store.Tx) error {
-		b, _, err := openGoal(tx, by, in)
+		b, _, err := openGoal(tx, by, in.Order)
 		if err == nil {
 			r.wasDone = b.Goal.Status == model.GoalDone
 			terms, ready = b.Terms(nil), worthStarting(b, in.NoWait)
@@ -41,8 +41,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 		return false, err
 	}
 	r.goalID, r.branch = terms.Goal.ID, "refs/heads/"+terms.Goal.Branch
-	remembered := remember(terms.Goal.Config, in.Config)
-	if r.settings, err = config.Resolve(remembered, model.Config{}); err != nil {
+	if r.settings, err = config.Resolve(remember(terms.Goal.Config, in.Config), model.Config{}); err != nil {
 		return false, err
 	}
 	if r.home, err = workspace.Open(r.repo, r.StateDir); err != nil {
@@ -59,16 +58,18 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	}
 
 	err = r.DB.Write(ctx, func(tx *store.Tx) error {
-		b, notice, err := openGoal(tx, by, in)
-		if err == nil && ready {
+		b, notice, err := openGoal(tx, by, in.Order)
+		if err != nil {
+			return err
+		}
+		// The owner may have changed a setting while the check ran.
+		if remembered := remember(b.Goal.Config, in.Config); ready {
 			r.prepareGoal(b, &p, remembered)
-		} else if err == nil && in.Notify != nil {
+		} else if in.Notify != nil {
 			b.SetConfig(remembered, "notify")
 		}
-		if err == nil {
-			p.goal, p.meters, p.notice = b.Goal, b.Meters(), notice
-		}
-		return err
+		p.goal, p.meters, p.notice = b.Goal, b.Meters(), notice
+		return nil
 	})
 	if err != nil || !ready {
 		return false, err
@@ -80,7 +81,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	return true, r.announce(p)
 }
 
-func admissible(by model.Actor, in *Input) error {
+func admissible(by model.Actor, in *Order) error {
 	var unmet model.Unmet
 	if by.TurnID != "" {
 		unmet.Add(model.Errorf(model.Blocked, "A run cannot start inside a Turn, where it would escape the Goal's limits.").Then("Add a Todo instead."))
@@ -126,9 +127,12 @@ func remember(goal, flags model.Config) model.Config {
 func (r *runner) prepareGoal(b *kernel.Board, p *plan, remembered model.Config) {
 	// A host that was chosen for the Goal stays its host: it never changes billing unasked.
 	billing := map[string]string{}
-	remembered.Host = nil
+	r.settings.Host = nil
 	for _, h := range p.hosts {
-		remembered.Host, billing[h.name] = append(remembered.Host, h.name), h.Billing
+		r.settings.Host, billing[h.name] = append(r.settings.Host, h.name), h.Billing
+	}
+	if len(remembered.Host) == 0 {
+		remembered.Host = r.settings.Host
 	}
 	p.rerouted = b.Prepare(kernel.Preparation{Config: remembered, Billing: billing, Base: p.base, Check: p.inferred})
 	// The owner's own command runs unconfined anyway, so there is nothing more to ask about.
@@ -182,7 +186,7 @@ func (r *runner) openRepo() (head git.Commit, err error) {
 }
 
 // openGoal continues the Goal that is meant, or creates it.
-func openGoal(tx *store.Tx, by model.Actor, in Input) (b *kernel.Board, notice string, err error) {
+func openGoal(tx *store.Tx, by model.Actor, in Order) (b *kernel.Board, notice string, err error) {
 	objective := model.Known(in.Objective)
 	if objective != "" {
 		tx.Lock("goals")

@@ -36,3 +36,9 @@ func (s *statements) learn(pool *sql.DB, used map[string]*sql.Stmt) {
 		}
 	}
 }
+
+func (s *statements) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uses, s.ready = nil, nil
+}

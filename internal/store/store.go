@@ -6,6 +6,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"io/fs"
+	"os"
 	"sync"
 	"time"
 
@@ -29,11 +31,14 @@ type engine interface {
 type DB struct {
 	// Clock replaces the database's time, for simulations.
 	Clock func() time.Time
+	// Created, if set, is called when a write finds no store and makes it.
+	Created func()
 
 	engine engine
 	mu     sync.Mutex
 	pool   *sql.DB
 	kept   statements
+	file   fs.FileInfo // the SQLite file that pool has open
 }
 
 // Open touches nothing. A URL selects PostgreSQL; without one the store is SQLite in dir.
@@ -53,6 +58,24 @@ func (db *DB) Close() error {
 		return nil
 	}
 	return db.pool.Close()
+}
+
+// Refresh lets go of a file that has been deleted or replaced, which a lasting
+// process would otherwise go on writing. It reports whether there may be a store.
+func (db *DB) Refresh() bool {
+	s, onFile := db.engine.(sqlite)
+	if !onFile {
+		return true
+	}
+	now, err := os.Stat(s.path())
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.pool != nil && db.file != nil && !os.SameFile(db.file, now) {
+		db.pool = nil // closing it would delete the log of the file that has taken its name
+		db.kept.forget()
+	}
+	db.file = now
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 type mode int
@@ -83,7 +106,9 @@ func (db *DB) run(ctx context.Context, m mode, fn func(*Tx) error) error {
 		if err := db.rehearse(ctx, m, fn); err != nil || m != writing {
 			return err
 		}
-		pool, err = db.connect(ctx, true)
+		if pool, err = db.connect(ctx, true); err == nil && db.Created != nil {
+			db.Created()
+		}
 	}
 	if err != nil {
 		return db.engine.explain(err)

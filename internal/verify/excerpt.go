@@ -16,11 +16,14 @@ var (
 	})
 )
 
+// Plain is a program's output without its colours.
+func Plain(output string) string { return strings.TrimSpace(colour().ReplaceAllString(output, "")) }
+
 // excerpt is the useful end of a check's output: its last lines and, since test
 // runners go on after a failure, the first signs of trouble before them.
 func excerpt(output string) string {
 	const ending, earlier, context, longestLine = 2500, 1500, 5, 1000
-	lines := strings.Split(strings.TrimSpace(colour().ReplaceAllString(output, "")), "\n")
+	lines := strings.Split(Plain(output), "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
 		line = line[strings.LastIndexByte(line, '\r')+1:] // a progress bar's last state

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"bytes"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +13,7 @@ import (
 const (
 	logLimit  = 8 << 20
 	logsLimit = 128 << 20
-	mostLogs  = 200
+	mostLogs  = 400
 )
 
 // Log is a Turn's raw output. It never fails its writer: a log is not worth a Turn.
@@ -22,6 +24,27 @@ type Log struct {
 
 // LogPath is where a Turn's log is.
 func (h Home) LogPath(turnID string) string { return filepath.Join(h.dir, "logs", turnID+".log") }
+
+// Trail names the second log of a Turn whose host speaks JSON: what the agent did, for people to read.
+func Trail(turnID string) string { return turnID + ".trail" }
+
+// ReadLog gives the end of a log, from the start of a line, and the size of it all.
+func (h Home) ReadLog(name string, most int64) (end []byte, size int64, err error) {
+	file, err := os.Open(h.LogPath(name))
+	if err != nil {
+		return nil, 0, err
+	}
+	defer file.Close()
+	if size, err = file.Seek(0, io.SeekEnd); err != nil {
+		return nil, 0, err
+	}
+	end = make([]byte, min(size, most))
+	_, err = file.ReadAt(end, size-int64(len(end)))
+	if _, whole, found := bytes.Cut(end, []byte("\n")); size > most && found && len(whole) > 0 {
+		end = whole
+	}
+	return end, size, err
+}
 
 // NewLog starts a Turn's log, and deletes the oldest to make room.
 func (h Home) NewLog(turnID string) (*Log, error) {

@@ -1,77 +1,18 @@
-// Package workspace keeps the folders where agents work and checks run. They lie
-// outside the user's checkout, and are reused so that dependencies stay installed.
 package workspace
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"github.com/gofrs/flock"
 
 	"yomp/internal/git"
 	"yomp/internal/model"
 )
-
-// Home is one repository's slots and logs.
-type Home struct {
-	repo git.Repo
-	dir  string
-}
-
-// Open finds a repository's place in the user's state folder. It is not a cache:
-// after a crash it holds the only copy of an agent's latest edits.
-func Open(repo git.Repo, stateDir string) (Home, error) {
-	dir := Find(repo, stateDir).dir
-	err := os.MkdirAll(filepath.Join(dir, "logs"), 0o700)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // git records worktrees by their real paths
-	}
-	if err != nil {
-		return Home{}, model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set XDG_STATE_HOME to a folder you can write.")
-	}
-	return Home{repo, dir}, nil
-}
-
-// Find is like Open, and creates nothing.
-func Find(repo git.Repo, stateDir string) Home {
-	sum := sha256.Sum256([]byte(repo.CommonDir))
-	return Home{repo, filepath.Join(stateDir, hex.EncodeToString(sum[:5]))}
-}
-
-// Opened is false for the zero Home.
-func (h Home) Opened() bool { return h.dir != "" }
-
-// Lock makes the workers of every runner on this machine take turns at something.
-func (h Home) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(h.dir, name+".lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-// Rearranging runs fn while no other worker adds or removes a worktree. git can fail on one that is half made.
-func (h Home) Rearranging(fn func() error) error {
-	unlock, err := h.Lock(context.Background(), "worktrees")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return fn()
-}
-
-// Holds reports whether a worktree is one of yomp's.
-func (h Home) Holds(worktree string) bool {
-	return filepath.Dir(filepath.Dir(filepath.FromSlash(worktree))) == h.dir
-}
 
 // Slot is a worker's two worktrees. A file lock says that its worker lives.
 type Slot struct {

@@ -7,6 +7,7 @@ CREATE TABLE goals (
   check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL, served BIGINT NOT NULL, trouble TEXT NOT NULL,
   plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, limited TEXT NOT NULL,
   todos TEXT NOT NULL, spent TEXT NOT NULL, streak TEXT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL
 );
@@ -18,12 +19,15 @@ CREATE TABLE todos (
   parent_id TEXT NOT NULL, replaces TEXT NOT NULL, successor TEXT NOT NULL,
   proof TEXT NOT NULL, landed_commit TEXT NOT NULL, author TEXT NOT NULL, turn_id TEXT NOT NULL,
   due_at BIGINT NOT NULL, rank BIGINT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL, version BIGINT NOT NULL,
-  title TEXT NOT NULL, body TEXT NOT NULL, attempt TEXT NOT NULL
+  finished_at BIGINT NOT NULL, shelf BIGINT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, attempt TEXT NOT NULL
 );
 CREATE INDEX todos_listed ON todos (goal_id, status, rank, seq);
 CREATE INDEX todos_ready ON todos (goal_id, status, assignee, rank, seq, write_scopes) WHERE status = 'open';
 CREATE INDEX todos_due ON todos (goal_id, due_at) WHERE due_at > 0;
 CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'owner' AND status <> 'done' AND status <> 'superseded';
+
+-- The text of Todos, folded and packed for search.
+CREATE TABLE shelves (goal_id TEXT NOT NULL, number BIGINT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (goal_id, number));
 
 -- A Todo waits on a Todo or a Gate. The row outlives the wait, as a link.
 CREATE TABLE waits (
@@ -50,7 +54,7 @@ CREATE INDEX gates_scoped ON gates (goal_id, status, scope, seq);
 CREATE TABLE turns (
   turn_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, todo_id TEXT NOT NULL, kind TEXT NOT NULL,
   agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
-  outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
+  outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, start_tree TEXT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
   started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL,
   seq BIGINT NOT NULL, read_seq BIGINT NOT NULL, context TEXT NOT NULL,
   usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL

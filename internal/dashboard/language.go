@@ -1,0 +1,92 @@
+package dashboard
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// language words the pages. English is what the source says, and the others are catalogues keyed by that.
+type language struct {
+	Tag string
+
+	Pages     map[string]string `json:"pages"`
+	Sentences [][2]string       `json:"sentences"` // the kernel's, with %s for what varies, and their translations with ${1}
+	patterns  []*regexp.Regexp
+}
+
+var (
+	english = &language{Tag: "en"}
+	chinese = sync.OnceValue(func() *language { return load("zh-Hans") })
+)
+
+func languageFor(wish string) *language {
+	if strings.HasPrefix(strings.ToLower(wish), "zh") {
+		return chinese()
+	}
+	return english
+}
+
+// load leaves a catalogue that does not parse empty, for its test to find.
+func load(tag string) *language {
+	l := &language{Tag: tag}
+	text, _ := files.ReadFile("pages/" + tag + ".json")
+	_ = json.Unmarshal(text, l)
+	for _, pair := range l.Sentences {
+		l.patterns = append(l.patterns, regexp.MustCompile("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(pair[0]), "%s", "(.*?)")+"$"))
+	}
+	return l
+}
+
+func (l *language) t(format string, args ...any) string {
+	return fmt.Sprintf(cmp.Or(l.Pages[format], format), args...)
+}
+
+// count words a number of things. A catalogue is keyed by the plural.
+func (l *language) count(n int64, one, many string) string {
+	if n == 1 && l.Pages[many] == "" {
+		many = one
+	}
+	return l.t(many, number(n))
+}
+
+// say translates a sentence of yomp's own, if the catalogue has it. What people wrote within it stays as it is.
+func (l *language) say(sentence string) string {
+	for i, pattern := range l.patterns {
+		if pattern.MatchString(sentence) {
+			return pattern.ReplaceAllString(sentence, l.Sentences[i][1])
+		}
+	}
+	return sentence
+}
+
+// label names a value, such as a status, or a setting.
+func (l *language) label(value any) string {
+	key := fmt.Sprint(value)
+	if name, known := labels[key]; known {
+		return l.t(name)
+	}
+	return key
+}
+
+var labels = map[string]string{
+	"needs_you": "Needs you", "running": "Running", "queued": "Queued", "watching": "Watching", "scheduled": "Scheduled", "idle": "Idle", "stopped": "Stopped",
+	"open": "Open", "waiting": "Waiting", "done": "Done", "superseded": "Superseded", "orphaned": "No runner",
+	"work": "Work", "replan": "Replan", "review": "Review", "monitor": "Monitor",
+	"checked": "Checked", "reviewed": "Reviewed", "claimed": "Claimed",
+	"complete": "Complete", "progress": "Progress", "blocked": "Blocked", "submitted": "Submitted", "failed": "Failed",
+	"expired": "Expired", "interrupted": "Interrupted", "replaced": "Replaced", "cancelled": "Cancelled",
+	"approved": "Approved", "rejected": "Rejected", "withdrawn": "Withdrawn", "accept": "Accepted", "reject": "Rejected",
+	"turns": "Turns", "tokens": "Tokens", "usd": "Cost", "time": "Time",
+	"default": "Default", "machine": "Machine", "goal": "Goal",
+
+	"objective": "Objective", "check": "Check", "check_timeout": "Check timeout", "protect": "Protected paths", "reviews": "Reviews", "review_every": "Plan review",
+	"max_turns": "Total Turns", "max_tokens": "Total tokens", "max_usd": "Total dollars", "max_time": "Total time",
+	"daily_turns": "Turns a day", "daily_tokens": "Tokens a day", "daily_usd": "Dollars a day", "daily_time": "Time a day",
+	"host": "Host", "agent_cmd": "Agent command", "model": "Model", "workers": "Workers", "setup": "Set-up", "network": "Network",
+	"allow_write": "Writable folders", "turn_timeout": "Turn timeout", "silence_timeout": "Silence timeout", "reserve": "Reserve",
+	"notify": "Notices", "keep_awake": "Keep awake", "context_delivery": "Context delivery",
+}

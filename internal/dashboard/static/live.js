@@ -1,0 +1,111 @@
+// Keeps the page equal to what the server would draw now, and disturbs nothing that the reader holds.
+
+let [asked, drawn] = [0, 0];
+
+/**
+ * Draws an address in place, unless something later has been drawn meanwhile.
+ * @param {string} url
+ */
+export async function show(url) {
+  const turn = ++asked;
+  const next = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
+  if (turn < drawn) return;
+  const scrolledUp = tails().filter((log) => log.scrollHeight - log.scrollTop - log.clientHeight > 40);
+  drawn = turn;
+  document.title = next.title;
+  morph(document.body, next.body);
+  for (const log of tails()) if (!scrolledUp.includes(log)) log.scrollTop = log.scrollHeight;
+}
+
+const tails = () => [...document.querySelectorAll("[data-tail]")];
+
+/** @param {boolean} lost */
+const offline = (lost) => document.getElementById("offline")?.toggleAttribute("hidden", !lost);
+
+/** Listens while the tab is in view. A browser allows a server only six connections, for all its tabs. */
+export function follow() {
+  for (const log of tails()) log.scrollTop = log.scrollHeight;
+  if (!document.body.dataset.version) return;
+  /** @type {EventSource | undefined} */
+  let events;
+  let [busy, stale] = [false, false];
+
+  async function refresh() {
+    stale = true;
+    if (busy) return;
+    for (busy = true; stale; ) {
+      stale = false;
+      await show(location.href).catch(() => {}); // the stream says so if the server is gone
+    }
+    busy = false;
+  }
+
+  function connect() {
+    events?.close();
+    if (document.hidden) return;
+    events = new EventSource("/events");
+    events.addEventListener("message", ({ data }) => {
+      offline(false);
+      if (data !== document.body.dataset.version) void refresh();
+    });
+    events.addEventListener("error", () => {
+      offline(true);
+      if (events?.readyState === EventSource.CLOSED) void refresh(); // it was refused, and the page will say why
+    });
+  }
+
+  document.addEventListener("visibilitychange", connect);
+  // Leaving a page breaks its stream, which is no news.
+  addEventListener("beforeunload", () => {
+    events?.close();
+    setTimeout(connect, 1000); // a download leaves the page where it is
+  });
+  connect();
+}
+
+/**
+ * Makes a node like another, keeping the nodes that match, and so focus, selection and scrolling.
+ * @param {Node} old
+ * @param {Node} next
+ */
+function morph(old, next) {
+  if (!(old instanceof Element && next instanceof Element)) {
+    if (old.nodeValue !== next.nodeValue) old.nodeValue = next.nodeValue;
+    return;
+  }
+  if (old.hasAttribute("data-draft") || old.isEqualNode(next)) return;
+  for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  const wanted = [...next.childNodes];
+  const spare = [...old.childNodes];
+  const kept = wanted.map((node) => {
+    const like = identity(node);
+    const at = spare.findIndex((candidate) => identity(candidate) === like);
+    return at < 0 ? node : spare.splice(at, 1)[0];
+  });
+  for (const node of spare) node.remove();
+  // Moving an element takes its focus, so elements are placed first, and text goes in around them.
+  let cursor = old.firstElementChild;
+  for (const node of kept) {
+    if (node === cursor) cursor = cursor.nextElementSibling;
+    else if (node instanceof Element) old.insertBefore(node, cursor);
+  }
+  for (let i = kept.length - 1; i >= 0; i--) {
+    const [node, following] = [kept[i], kept[i + 1] ?? null];
+    if (!(node instanceof Element) && (node.parentNode !== old || node.nextSibling !== following)) old.insertBefore(node, following);
+    if (node !== wanted[i]) morph(node, wanted[i]);
+  }
+}
+
+/**
+ * A button is never reused as another, since a click that is under way must not change its meaning.
+ * @param {Node} node
+ */
+function identity(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  return [node.nodeName, node.getAttribute("id"), node.getAttribute("name"), node.matches("button") && node.getAttribute("value")].join();
+}

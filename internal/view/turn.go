@@ -1,0 +1,79 @@
+package view
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/op"
+	"yomp/internal/verify"
+	"yomp/internal/workspace"
+)
+
+// OneTurn is the result of `turn show`.
+type OneTurn struct {
+	Turn *model.Turn `json:"turn"`
+	Todo *model.Todo `json:"todo"`
+	Diff *Diff       `json:"diff"`
+}
+
+type turnRef struct {
+	ID string `json:"id" arg:"TURN_ID" help:"the Turn's id, or the start of it"`
+}
+
+func (ref turnRef) read(call *op.Call) (one OneTurn, err error) {
+	by := model.Actor{GoalID: call.By.GoalID, TurnID: cmp.Or(ref.ID, call.By.TurnID)}
+	if by.TurnID == "" {
+		return one, model.Errorf(model.Invalid, "No Turn is named.").Then("Give its id, as yomp history shows it.")
+	}
+	err = call.DB.Read(call.Context, kernel.Attending(by, func(b *kernel.Board) error {
+		one = OneTurn{Turn: b.Recount(b.Turn), Todo: b.Todo(b.Turn.TodoID)}
+		return nil
+	}))
+	return one, err
+}
+
+func showTurn(call *op.Call, in turnRef) (OneTurn, error) {
+	one, err := in.read(call)
+	if err != nil {
+		return one, err
+	}
+	from, to := one.Turn.From, one.Turn.Tree
+	if !one.Turn.Managed() {
+		// An attached agent's files are known only where a check called for them.
+		from, to = model.Known(one.Todo.Attempt.Before).Tree, cmp.Or(to, model.Known(one.Turn.Check).Tree)
+	}
+	one.Todo, one.Diff = one.Todo.Head(), diff(call.Env, from, to)
+	return one, nil
+}
+
+// Log is the result of `turn log`.
+type Log struct {
+	Text string `json:"text"`
+	Cut  bool   `json:"cut"`  // earlier output is left out
+	Kept bool   `json:"kept"` // there is a log on this machine
+}
+
+type logInput struct {
+	turnRef
+	Raw   bool   `json:"raw" help:"the host's own stream, where that is JSON"`
+	Bytes *int64 `json:"bytes" help:"how much of the end to show (default 32000)"`
+}
+
+func turnLog(call *op.Call, in logInput) (Log, error) {
+	one, err := in.read(call)
+	if err != nil {
+		return Log{}, err
+	}
+	logs, most := home(call.Env), *cmp.Or(in.Bytes, new(int64(32_000)))
+	end, size, err := logs.ReadLog(workspace.Trail(one.Turn.ID), most)
+	if in.Raw || err != nil {
+		end, size, err = logs.ReadLog(one.Turn.ID, most)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return Log{}, nil
+	}
+	return Log{verify.Plain(string(end)), size > most, true}, err
+}
