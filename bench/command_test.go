@@ -1,11 +1,8 @@
 package bench
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -108,25 +105,10 @@ func (p project) mcp(b *testing.B) caller {
 }
 
 func (p project) http(b *testing.B) caller {
-	cmd := p.server("serve", "--port", "0")
-	stdout, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	base, token, _ := strings.Cut(strings.TrimSpace(line), "?token=")
+	s := p.serve(b, "--agent-id", "ada")
 	return func(b *testing.B, name string, input map[string]string) []byte {
 		body, _ := json.Marshal(input)
-		request, _ := http.NewRequest(http.MethodPost, base+"api/"+strings.ReplaceAll(name, " ", "/"), bytes.NewReader(body))
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			b.Fatal(err)
-		}
-		defer response.Body.Close()
-		output, _ := io.ReadAll(response.Body)
-		return output
+		return s.fetch(b, http.MethodPost, "/api/"+strings.ReplaceAll(name, " ", "/"), body)
 	}
 }
 

@@ -151,11 +151,11 @@ func (h *hosted) expectUntouched(when string, before []string) {
 	}
 }
 
-func (h *hosted) expectText(what, text string, parts ...string) {
-	h.t.Helper()
+func (p *project) expectText(what, text string, parts ...string) {
+	p.t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			h.t.Errorf("%s lacks %q:\n%s", what, part, text)
+			p.t.Errorf("%s lacks %q:\n%s", what, part, text)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +17,8 @@ import (
 )
 
 // listen starts yomp serve, and returns its address and token.
-func (p *project) listen() (address, token string) {
-	cmd := p.command("yomp", "serve", "--port", "0")
+func (p *project) listen(args ...string) (address, token string, cmd *exec.Cmd) {
+	cmd = p.command("yomp", append([]string{"serve", "--port", "0"}, args...)...)
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -31,7 +32,7 @@ func (p *project) listen() (address, token string) {
 	if !found || !strings.HasPrefix(address, "http://127.0.0.1:") {
 		p.t.Fatalf("serve printed %q", line)
 	}
-	return address, token
+	return address, token, cmd
 }
 
 // post gives the HTTP status as the reply's.
@@ -57,7 +58,7 @@ func (p *project) post(url, authorization, body string) reply {
 
 // serve starts yomp serve, and returns a way to call it with its token.
 func (p *project) serve() func(path, body string) reply {
-	address, token := p.listen()
+	address, token, _ := p.listen()
 	return func(path, body string) reply { return p.post(address+"/api/"+path, "Bearer "+token, body) }
 }
 
@@ -180,7 +181,7 @@ func TestTurnCostsFewBytesBeyondTheUsersText(t *testing.T) {
 func TestHTTPNeedsItsToken(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "", nil)
-	address, token := p.listen()
+	address, token, _ := p.listen()
 	create := func(query, authorization string) int {
 		return p.post(address+"/api/goal/create"+query, authorization, `{"objective":"deliver"}`).status
 	}

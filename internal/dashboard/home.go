@@ -30,12 +30,16 @@ type homePage struct {
 	Done     int64
 	More     bool
 	Spent    []Figure
-	Landed   []inGoal
-	Gates    int64
+	Landed   []landing
 	Asking   []*goal // those with open Gates
 	Troubled []*goal // those that need the owner for another reason
 	Groups   []group
 	Empty    bool
+}
+
+type landing struct {
+	*model.Todo
+	Goal *goal
 }
 
 type group struct {
@@ -72,19 +76,14 @@ func (page *homePage) sumUp(goals []*goal) {
 	const shown = 8
 	var total model.Spend
 	var unpriced bool
-	type landing struct {
-		url  string
-		todo *model.Todo
-	}
-	var landed []landing
 	for _, g := range goals {
-		page.Done, page.More, page.Gates = page.Done+g.Lately.Done, page.More || g.Lately.More, page.Gates+g.OpenGates()
+		page.Done, page.More = page.Done+g.Lately.Done, page.More || g.Lately.More
 		if spent := g.Lately.Spent; spent.Turns > 0 || spent.Tally() != (model.Tally{}) {
 			total, unpriced = total.Plus(spent), unpriced || spent.USD == nil
 		}
 		for _, todo := range g.Finished {
 			if todo.FinishedAt > page.Since {
-				landed = append(landed, landing{g.URL, todo})
+				page.Landed = append(page.Landed, landing{todo, g})
 			}
 		}
 		if g.OpenGates() > 0 {
@@ -96,8 +95,6 @@ func (page *homePage) sumUp(goals []*goal) {
 	}
 	page.Spent = figures(total.Shown())[:3]
 	page.Spent[2].Least = page.Spent[2].Least || unpriced
-	slices.SortFunc(landed, func(a, b landing) int { return cmp.Compare(b.todo.FinishedAt, a.todo.FinishedAt) })
-	for _, l := range landed[:min(len(landed), shown)] {
-		page.Landed = append(page.Landed, inGoal{l.url, l.todo})
-	}
+	slices.SortStableFunc(page.Landed, func(a, b landing) int { return cmp.Compare(b.FinishedAt, a.FinishedAt) })
+	page.Landed = page.Landed[:min(len(page.Landed), shown)]
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -36,7 +37,7 @@ func load(tag string) *language {
 	text, _ := files.ReadFile("pages/" + tag + ".json")
 	_ = json.Unmarshal(text, l)
 	for _, pair := range l.Sentences {
-		l.patterns = append(l.patterns, regexp.MustCompile("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(pair[0]), "%s", "(.*?)")+"$"))
+		l.patterns = append(l.patterns, regexp.MustCompile("^"+strings.ReplaceAll(regexp.QuoteMeta(pair[0]), "%s", "(.*?)")+"$"))
 	}
 	return l
 }
@@ -53,14 +54,15 @@ func (l *language) count(n int64, one, many string) string {
 	return l.t(many, number(n))
 }
 
-// say translates a sentence of yomp's own, if the catalogue has it. What people wrote within it stays as it is.
-func (l *language) say(sentence string) string {
-	for i, pattern := range l.patterns {
-		if pattern.MatchString(sentence) {
-			return pattern.ReplaceAllString(sentence, l.Sentences[i][1])
+// say translates the lines of yomp's own that the catalogue has. What people wrote within them stays as it is.
+func (l *language) say(text string) string {
+	lines := strings.Split(text, "\n")
+	for n, line := range lines {
+		if i := slices.IndexFunc(l.patterns, func(p *regexp.Regexp) bool { return p.MatchString(line) }); i >= 0 {
+			lines[n] = l.patterns[i].ReplaceAllString(line, l.Sentences[i][1])
 		}
 	}
-	return sentence
+	return strings.Join(lines, "\n")
 }
 
 // label names a value, such as a status, or a setting.
@@ -81,7 +83,7 @@ var labels = map[string]string{
 	"expired": "Expired", "interrupted": "Interrupted", "replaced": "Replaced", "cancelled": "Cancelled",
 	"approved": "Approved", "rejected": "Rejected", "withdrawn": "Withdrawn", "accept": "Accepted", "reject": "Rejected",
 	"turns": "Turns", "tokens": "Tokens", "usd": "Cost", "time": "Time",
-	"default": "Default", "machine": "Machine", "goal": "Goal",
+	"default": "Default", "machine": "Machine", "goal": "Goal", "owner": "you",
 
 	"objective": "Objective", "check": "Check", "check_timeout": "Check timeout", "protect": "Protected paths", "reviews": "Reviews", "review_every": "Plan review",
 	"max_turns": "Total Turns", "max_tokens": "Total tokens", "max_usd": "Total dollars", "max_time": "Total time",

@@ -119,7 +119,7 @@ func sourcePieces() map[string]bool {
 		s.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), nil, 0)
 		for _, kind, quoted := s.Scan(); kind != token.EOF; _, kind, quoted = s.Scan() {
 			if text, err := strconv.Unquote(quoted); err == nil {
-				for _, piece := range verb.Split(strings.ReplaceAll(text, "%q", `"%s"`), -1) {
+				for _, piece := range verb.Split(strings.NewReplacer("%q", `"%s"`, "\n", "%s").Replace(text), -1) {
 					pieces[strings.Join(word.FindAllString(piece, -1), " ")] = true
 				}
 			}

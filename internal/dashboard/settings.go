@@ -24,10 +24,10 @@ type setting struct {
 
 // Choices are the values of a setting that has few.
 func (s setting) Choices() []string {
-	switch {
-	case s.Type == op.Switch:
+	switch s.Type {
+	case op.Switch:
 		return []string{"true", "false"}
-	case s.Type == op.Text:
+	case op.Text:
 		return s.Enum
 	}
 	return nil

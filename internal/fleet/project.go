@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -98,5 +99,6 @@ func (p *Project) sendNotices(latest <-chan []*model.Goal) {
 }
 
 func (p *Project) log(goalID, text string) {
-	fmt.Fprintln(p.fleet.Log, op.Escape(fmt.Sprintf("%s %s/%s: %s", time.Now().Format(time.DateTime), p.Name, goalID, text)))
+	prefix := fmt.Sprintf("%s %s/%s: ", time.Now().Format(time.DateTime), p.Name, goalID)
+	fmt.Fprintln(p.fleet.Log, op.Escape(prefix+strings.ReplaceAll(text, "\n", "\n"+prefix)))
 }

@@ -116,6 +116,7 @@ func (b *Board) Now() model.Time { return b.tx.Now }
 
 // catchUp applies what time alone has done: leases expire and start times pass.
 func (b *Board) catchUp() {
+	updated := b.Goal.UpdatedAt
 	for _, todo := range b.todos(`WHERE goal_id = $1 AND due_at > 0 AND due_at <= $2 ORDER BY due_at, seq`, b.Goal.ID, b.tx.Now) {
 		if todo.TurnID != "" {
 			turn := b.turn(todo.TurnID)
@@ -137,7 +138,7 @@ func (b *Board) catchUp() {
 			b.lapsed = append(b.lapsed, todo)
 		}
 	}
-	b.tx.Changes = nil // none of this is the caller's doing
+	b.tx.Changes, b.Goal.UpdatedAt = nil, updated // none of this is the caller's doing
 }
 
 func (b *Board) lapse(replan *model.Todo) {
@@ -145,7 +146,7 @@ func (b *Board) lapse(replan *model.Todo) {
 		b.finish(replan, model.Superseded, "Nobody answered it.")
 		return
 	}
-	replan.Status = model.Superseded
+	replan.Status, replan.FinishedAt = model.Superseded, b.tx.Now
 	b.place(replan, model.Running)
 	b.lapsed = append(b.lapsed, replan)
 }

@@ -104,6 +104,11 @@ type answer struct {
 	Monitors []*model.Probe
 	Turns    []*model.Turn
 	Events   []*kernel.Event
+	Todos    []*model.Todo `json:"-"`
+	Matched  int64
+	Keys     map[string]string
+	Edges    []kernel.Edge
+	Partial  bool
 }
 
 func (a answer) todoID() string { return model.Known(a.Todo).ID }
@@ -128,6 +133,10 @@ func (w *world) call(by model.Actor, name string, in args) (a answer, err error)
 	if err := json.Unmarshal(text, &a); err != nil {
 		w.Fatalf("%s answered %s: %v", name, text, err)
 	}
+	// In a status, todos is an object of counts.
+	var list struct{ Todos []*model.Todo }
+	_ = json.Unmarshal(text, &list)
+	a.Todos = list.Todos
 	return a, err
 }
 

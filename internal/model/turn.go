@@ -89,7 +89,7 @@ type CheckResult struct {
 	Tree     string   `json:"tree,omitempty"` // the git tree that it ran on
 	ExitCode int      `json:"exit_code"`
 	TimedOut bool     `json:"timed_out,omitempty"`
-	Output   string   `json:"output,omitempty"` // the useful end of a failure
+	Output   string   `json:"output,omitempty"` // its useful end
 	Took     Duration `json:"took"`
 }
 

@@ -56,6 +56,8 @@ func (c Check) Run(ctx context.Context) (*model.CheckResult, error) {
 	result := &model.CheckResult{Command: c.Command, Tree: c.Tree, ExitCode: code, TimedOut: timedOut, Took: model.Span(time.Since(started))}
 	if result.Failed() {
 		result.Output = excerpt(output.String())
+	} else {
+		result.Output = summary(output.String())
 	}
 	return result, nil
 }

@@ -50,3 +50,9 @@ func excerpt(output string) string {
 	}
 	return strings.Join(slices.Concat(kept, []string{"…"}, lines[cut:]), "\n")
 }
+
+// summary is the last few lines of a check that passed, where test runners sum up.
+func summary(output string) string {
+	lines := strings.Split(excerpt(output[max(len(output)-2000, 0):]), "\n")
+	return model.Shorten(strings.Join(lines[max(len(lines)-8, 0):], "\n"), 1000)
+}

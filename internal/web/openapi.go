@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -62,11 +63,16 @@ func (api API) describe(w http.ResponseWriter, _ *http.Request) {
 		Error model.Error `json:"error"`
 	}]())
 	for _, o := range app.Ops() {
+		result := named.result(o.Output())
+		if o.Writes {
+			maps.Copy(result.Properties, named.object(reflect.TypeFor[op.Preview]()).Properties)
+			result.Properties["replayed"] = &jsonschema.Schema{Type: "boolean"}
+		}
 		doc.Paths[pathOf(o)] = pathItem{operation{
 			ID: o.Identifier(), Summary: o.Summary, Description: o.Help,
 			Parameters: json.RawMessage(`[{"name":"project","in":"query","description":"a project's id (default: where serve was started)","schema":{"type":"string"}}]`),
 			Request:    jsonBody("The command's flags.", inputSchema(o)),
-			Responses:  map[string]body{"200": jsonBody("The result.", named.result(o.Output())), "default": jsonBody("A refusal or a failure.", failure)},
+			Responses:  map[string]body{"200": jsonBody("The result.", result), "default": jsonBody("A refusal or a failure.", failure)},
 		}}
 	}
 	doc.Components.Schemas = named

@@ -1,0 +1,184 @@
+// One person's first hour with the dashboard. It runs in a project, with yomp on the PATH.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const [modules, executablePath, browsersPath] = process.argv.slice(2);
+const require = createRequire(modules + "/");
+const axe = readFileSync(require.resolve("axe-core/axe.min.js"), "utf8");
+const yomp = (...args) => JSON.parse(execFileSync("yomp", [...args, "--format", "json"]));
+
+let server;
+async function serve(port) {
+  server = spawn("yomp", ["serve", "--port", port], { stdio: ["ignore", "pipe", "inherit"] });
+  return new URL(String((await once(server.stdout, "data"))[0]));
+}
+process.on("exit", () => server.kill());
+const door = await serve("0");
+
+// A profile of its own, since nothing can be installed from a private window.
+const browser = await require("playwright-core").chromium.launchPersistentContext(process.env.HOME + "/profile", {
+  executablePath, viewport: { width: 1280, height: 800 }, reducedMotion: "reduce", env: { ...process.env, PATH: browsersPath },
+});
+const page = browser.pages()[0];
+page.setDefaultTimeout(60_000);
+let errors = [];
+page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+page.on("pageerror", (error) => errors.push(String(error)));
+page.on("dialog", (dialog) => errors.push("a script ran: " + dialog.message()) && dialog.dismiss());
+
+const click = (name, role = "button") => page.locator("main").getByRole(role, { name, exact: true }).click();
+const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+/** Chromium itself logs a refused form and a lost connection. */
+function expectLogged(pattern) {
+  assert.ok(errors.some((error) => pattern.test(error)), `nothing like ${pattern} in ${errors}`);
+  errors = errors.filter((error) => !pattern.test(error));
+}
+
+/** Audits the page as it stands: light on a desktop, and dark on a phone. */
+async function audit() {
+  await page.waitForLoadState();
+  await page.evaluate(axe);
+  for (const [colorScheme, width] of [["dark", 390], ["light", 1280]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 800 });
+    const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"], preload: false }));
+    const serious = violations.filter((v) => v.impact === "serious" || v.impact === "critical").map((v) => [v.id, ...v.nodes.map((n) => n.html + n.failureSummary)]);
+    assert.deepEqual(serious, [], `${page.url()}, ${colorScheme}: ${serious}`);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${page.url()} is wider than ${width}`);
+  }
+  assert.deepEqual(errors, []);
+}
+
+// With no Goals there are three examples, and the page can be installed.
+await page.goto(door.href);
+await page.waitForURL(door.origin + "/");
+assert.equal(await page.locator(".welcome .row").count(), 3);
+assert.deepEqual((await (await browser.newCDPSession(page)).send("Page.getInstallabilityErrors")).installabilityErrors, []);
+await audit();
+
+// A Goal is reviewed before it exists, and a mistake loses nothing.
+await page.keyboard.press("n");
+await page.locator("[name=objective]").fill("Find the answer, 找到答案 " + "long".repeat(30));
+await page.locator("[name=check]").fill("grep -q 42 answer");
+await page.locator("[name=host]").selectOption("command");
+await page.locator("[name=agent_cmd]").fill("sh agent.sh");
+await page.locator("[name=max_turns]").fill("many");
+await click("Preview");
+await see(".alert", "must be a whole number");
+expectLogged(/status of 400/);
+await audit();
+await page.locator("[name=max_turns]").fill("5");
+await page.keyboard.press("Control+Enter");
+await see("dd", "Billing");
+assert.deepEqual(yomp("goal", "list").goals, []);
+await audit();
+await click("Start");
+
+// It runs, and its output arrives as text.
+await see(".state .badge", "Running");
+const goal = page.url();
+await audit();
+await page.locator("#state a.row").click();
+await see("#output pre", '<img src=x onerror="alert(1)"> thinking');
+await see(".figures", "unknown");
+writeFileSync(process.env.HOME + "/go", "");
+await see(".facts .badge", "Blocked");
+
+// Home shows the Gate. A note that is being typed outlives changes from the command line, and a restart.
+await page.keyboard.press("h");
+await see("#needs-you", "Is it <b>42</b>?");
+await audit();
+await page.locator("#needs-you textarea").pressSequentially("Yes, ");
+server.kill();
+await once(server, "exit");
+await see("#offline");
+yomp("gate", "open", "Unrelated?", "--reminder");
+await serve(door.port);
+await see("#needs-you", "Unrelated?");
+await page.locator("#offline").waitFor({ state: "hidden" });
+errors = errors.filter((error) => !error.includes("net::ERR_"));
+await page.keyboard.type("go on");
+await page.locator(".gate", { hasText: "Is it" }).getByRole("button", { name: "Approve" }).click();
+await see("#lately .row", "Checked");
+await click("Unrelated?", "link");
+await audit();
+await click("Reject");
+await see(".badge", "Rejected");
+
+// The diff and the proof.
+await page.goto(goal);
+await see(".state .badge", "Done");
+await page.locator("#turns a.row").first().click();
+await see(".diff .del", "-41");
+await see(".diff .add", "+42");
+await see("#brief", "APPROVED. Yes, go on");
+await see(".figures", "1,200");
+await audit();
+await click("Results", "link");
+await see(".files", "answer");
+await audit();
+
+// A setting is previewed. If it has moved meanwhile, nothing is applied and the draft stays.
+await click("Settings", "link");
+await click("Edit: Total Turns", "link");
+await page.locator("#editor [name=value]").fill("12");
+await click("Preview");
+await see(".preview", "12");
+yomp("goal", "configure", "--max-turns", "7");
+await see("#max_turns > .value", "7");
+await click("Apply");
+await see(".alert", "nothing was applied");
+expectLogged(/status of 409/);
+assert.equal(await page.locator("#editor [name=value]").inputValue(), "12");
+await audit();
+await click("Preview");
+await click("Apply");
+await see("#max_turns > .value", "12");
+await page.goto(door.origin + "/settings?edit=workers");
+await page.locator("#editor [name=value]").fill("3");
+await click("Preview");
+await click("Apply");
+await see("#workers > .source", "Machine");
+
+// Todos are added and edited, and search reaches finished work. Reload and Back keep the view.
+await page.goto(goal + "/todos/new");
+await page.locator("[name=title]").fill("Tell everyone");
+await page.locator("[name=assignee]").fill("ada");
+await audit();
+await click("Add");
+await click("Edit", "link");
+await page.locator("[name=body]").fill("By post.");
+const added = yomp("todo", "search", "everyone").todos[0].todo_id;
+yomp("todo", "update", added, "--priority", "P0");
+await click("Save");
+await see("dd", "By post.");
+await see(".facts .priority", "P0");
+await click("Todos", "link");
+await see("#column-open", "Tell everyone");
+await audit();
+await page.keyboard.press("/");
+await page.keyboard.type("答案");
+await page.keyboard.press("Enter");
+await see(".pages", "1–1 of 1");
+await page.reload();
+await page.keyboard.press("j");
+await page.keyboard.press("Enter");
+await see("#diff", "+42");
+await page.goBack();
+await see(".pages", "1–1 of 1");
+
+// Stop and resume, in Chinese.
+await page.goto(goal);
+await page.getByRole("button", { name: "中文" }).click();
+await click("停止");
+await see(".state .badge", "已停止");
+assert.equal(yomp("status").goal.status, "stopped");
+await audit();
+await page.locator("button[value=resume]").click();
+await see(".state .badge.is-queued");
+assert.deepEqual(errors, []);
+await browser.close();
+process.exit();
