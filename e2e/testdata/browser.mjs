@@ -102,7 +102,7 @@ await page.locator("#offline").waitFor({ state: "hidden" });
 errors = errors.filter((error) => !error.includes("net::ERR_"));
 await page.keyboard.type("go on");
 await page.locator(".gate", { hasText: "Is it" }).getByRole("button", { name: "Approve" }).click();
-await see("#lately .row", "Checked");
+await see("#landed .row", "Checked");
 await click("Unrelated?", "link");
 await audit();
 await click("Reject");

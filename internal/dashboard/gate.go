@@ -61,7 +61,8 @@ func (page *gateDetail) addWork(v *visit, todoID string) error {
 	v.Goal.markOrphans(history.Turns)
 	page.Turn = history.Turns[0]
 	one, err := read[view.OneTurn](v, "turn show", "id", page.Turn.ID)
-	if err == nil {
+	// The evidence may be all of it already.
+	if err == nil && !strings.Contains(page.Gate.Detail, strings.TrimSpace(model.Known(one.Diff).Patch)) {
 		page.Work = showDiff(one.Diff, v.Goal.URL+"/turns/"+page.Turn.ID+"/patch")
 	}
 	return err

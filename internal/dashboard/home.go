@@ -75,11 +75,11 @@ func home(v *visit) error {
 func (page *homePage) sumUp(goals []*goal) {
 	const shown = 8
 	var total model.Spend
-	var unpriced bool
+	var unpriced, running bool
 	for _, g := range goals {
 		page.Done, page.More = page.Done+g.Lately.Done, page.More || g.Lately.More
-		if spent := g.Lately.Spent; spent.Turns > 0 || spent.Tally() != (model.Tally{}) {
-			total, unpriced = total.Plus(spent), unpriced || spent.USD == nil
+		if spent := g.Lately.Spent; spent.Tally() != (model.Tally{}) || g.Todos.Running > 0 {
+			total, unpriced, running = total.Plus(spent), unpriced || spent.USD == nil, running || g.Todos.Running > 0
 		}
 		for _, todo := range g.Finished {
 			if todo.FinishedAt > page.Since {
@@ -93,7 +93,7 @@ func (page *homePage) sumUp(goals []*goal) {
 			page.Troubled = append(page.Troubled, g)
 		}
 	}
-	page.Spent = figures(total.Shown())[:3]
+	page.Spent = figures(total.Shown(running))[:3]
 	page.Spent[2].Least = page.Spent[2].Least || unpriced
 	slices.SortStableFunc(page.Landed, func(a, b landing) int { return cmp.Compare(b.FinishedAt, a.FinishedAt) })
 	page.Landed = page.Landed[:min(len(page.Landed), shown)]

@@ -91,7 +91,7 @@ func (v *visit) settings(page settingsPage) error {
 // configure changes one of a Goal's own settings, and gives the rows as they then are.
 func (v *visit) configure(row setting) ([]setting, *op.Preview) {
 	value := v.Form.Get("value")
-	input := url.Values{row.Name: {value}}
+	input := url.Values{row.Name: {typed(value)}}
 	switch {
 	case row.Name == "protect":
 		input = url.Values{"protect": without(lines(value), lines(row.Value)), "unpin": without(lines(row.Value), lines(value))}
@@ -110,6 +110,8 @@ func (v *visit) setConfig(row setting) ([]setting, *op.Preview) {
 	input := v.given("value")
 	if row.Type == op.Texts {
 		input["value"] = lines(v.Form.Get("value"))
+	} else if input.Has("value") {
+		input.Set("value", typed(input.Get("value")))
 	}
 	if input.Set("key", row.Name); v.Goal == nil {
 		input.Set("machine", "true")
@@ -121,10 +123,24 @@ func (v *visit) setConfig(row setting) ([]setting, *op.Preview) {
 	return runnerRows(listing), preview
 }
 
+// nothing is how empty text is shown and typed, since an empty field means no value at all.
+const nothing = `""`
+
+func typed(value string) string {
+	if value == nothing {
+		return ""
+	}
+	return value
+}
+
 func runnerRows(listing *config.Listing) (rows []setting) {
 	fields := op.FieldsOf(reflect.TypeFor[model.Config]())
 	for _, s := range listing.Settings {
-		rows = append(rows, setting{fields[slices.IndexFunc(fields, func(f op.Field) bool { return f.Flag() == s.Key })], textOf(s.Value), s.Source})
+		row := setting{fields[slices.IndexFunc(fields, func(f op.Field) bool { return f.Flag() == s.Key })], textOf(s.Value), s.Source}
+		if string(s.Value) == nothing {
+			row.Value = nothing
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

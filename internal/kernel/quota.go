@@ -26,7 +26,7 @@ type Allowance struct {
 }
 
 func (b *Board) quota(struct{}) (Quota, error) {
-	q := Quota{Spent: b.Goal.Spent.Shown(), Today: b.SpentSince(b.tx.Now.Add(-model.Day)), Limits: []Allowance{}, Hosts: maps.Clone(b.Goal.Hosts)}
+	q := Quota{Spent: b.Goal.Spend(), Today: b.SpentSince(b.tx.Now.Add(-model.Day)), Limits: []Allowance{}, Hosts: maps.Clone(b.Goal.Hosts)}
 	for _, meter := range b.Meters() {
 		limit, used := meter.Limit, meter.Used
 		if meter.Unit == model.UnitTime {
@@ -52,7 +52,7 @@ func (b *Board) SpentSince(since model.Time) model.Spend {
 	if added.USD > 0 || spent.USD != nil && part.Unmeasured == 0 {
 		part.USD = &added.USD
 	}
-	return part.Shown()
+	return part.Shown(b.Goal.Todos.Running > 0)
 }
 
 // Curve is the result of `quota history`.

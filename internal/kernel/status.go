@@ -27,7 +27,7 @@ func (b *Board) Status() Status {
 	decision, open := b.Decide(), b.listGates(model.GateOpen, longList)
 	finished := slices.DeleteFunc(b.List(model.Done, 2*shortList), func(todo *model.Todo) bool { return todo.Kind != model.Work })
 	return Status{
-		Goal: b.Goal, Todos: b.Goal.Todos, Gates: open.Gates, GatesOmitted: open.Omitted, Spent: b.Goal.Spent.Shown(),
+		Goal: b.Goal, Todos: b.Goal.Todos, Gates: open.Gates, GatesOmitted: open.Omitted, Spent: b.Goal.Spend(),
 		Action: decision.Action, Reason: decision.Reason, WakeAt: decision.WakeAt,
 		Running: b.List(model.Running, shortList), Finished: reversed(finished[:min(len(finished), shortList)]),
 	}

@@ -57,6 +57,9 @@ func (g *Goal) Command(format string, args ...any) string {
 	return fmt.Sprintf("`yomp %s --goal-id %s`", fmt.Sprintf(format, args...), g.ID)
 }
 
+// Spend is all that the Goal has spent, as users read it.
+func (g *Goal) Spend() Spend { return g.Spent.Shown(g.Todos.Running > 0) }
+
 // Pursues reports whether words are the Goal's objective, however they are spaced.
 func (g *Goal) Pursues(words string) bool {
 	return slices.Equal(strings.Fields(g.Objective), strings.Fields(words))

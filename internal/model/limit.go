@@ -27,9 +27,9 @@ type Spend struct {
 	Unmeasured int64    `json:"unmeasured_turns"` // Turns that reported no tokens
 }
 
-// Shown is the spend as users read it: with no Turns, it is known to be zero.
-func (s Spend) Shown() Spend {
-	if s.Turns == 0 && s.Tokens == nil && s.USD == nil {
+// Shown is the spend as users read it: with no Turn ended or running, it is known to be zero.
+func (s Spend) Shown(running bool) Spend {
+	if s.Turns == 0 && !running && s.Tokens == nil && s.USD == nil {
 		s.Tokens, s.USD = new(int64), new(float64)
 	}
 	return s

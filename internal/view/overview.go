@@ -60,8 +60,8 @@ func overview(call *op.Call, in overviewInput) (o Overview, err error) {
 		for _, goal := range kernel.Goals(tx) {
 			// However many Goals are long done, they cost a row each.
 			if goal.Status == model.GoalDone && goal.Monitors == 0 && goal.UpdatedAt <= o.Since {
-				status := kernel.Status{Goal: goal, Todos: goal.Todos, Gates: []*model.Gate{}, Spent: goal.Spent.Shown(), Action: rule.Stop}
-				o.Goals = append(o.Goals, Summary{Status: status, State: Done, Lately: Lately{Spent: model.Spend{}.Shown()}})
+				status := kernel.Status{Goal: goal, Todos: goal.Todos, Gates: []*model.Gate{}, Spent: goal.Spend(), Action: rule.Stop}
+				o.Goals = append(o.Goals, Summary{Status: status, State: Done, Lately: Lately{Spent: model.Spend{}.Shown(false)}})
 				continue
 			}
 			b, err := kernel.Attend(tx, model.Actor{GoalID: goal.ID})

@@ -41,7 +41,7 @@ const mostFiles = 100
 func results(call *op.Call, in resultsInput) (r Results, err error) {
 	var commits []string
 	err = call.DB.Read(call.Context, kernel.Attending(call.By, func(b *kernel.Board) error {
-		r = Results{Goal: b.Goal, Spent: b.Goal.Spent.Shown(), Results: []Result{}}
+		r = Results{Goal: b.Goal, Spent: b.Goal.Spend(), Results: []Result{}}
 		todos, err := in.choose(b, &r.NextOffset)
 		for _, todo := range todos {
 			result := Result{Todo: todo}
