@@ -58,6 +58,7 @@ type Tools struct {
 // Event is a sign of life. Any field may be empty.
 type Event struct {
 	Activity string       // what the agent is doing, in a few words
+	Text     string       // in a conversation: more of the reply
 	Thread   string       // once it is known
 	Usage    *model.Usage // the launch's total so far
 	Window   *Window      // the fullest of the subscription's windows
