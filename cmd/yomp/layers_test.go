@@ -10,7 +10,7 @@ import (
 // layers run from the top down, as in docs/architecture.md.
 var layers = [][]string{
 	{"cli"},
-	{"serve"},
+	{"serve", "service"},
 	{"dashboard"},
 	{"mcp", "web", "demo", "hook", "install"},
 	{"fleet"},

@@ -100,7 +100,7 @@ var groups = []struct {
 	{"See what happened:", []string{"status", "overview", "history", "turn", "results"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
-	{"Set up and repair:", []string{"setup", "config", "host", "effect"}},
+	{"Set up and repair:", []string{"setup", "service", "config", "host", "effect"}},
 	{"Connect:", []string{"mcp", "serve", "hook"}},
 }
 
@@ -114,6 +114,7 @@ var nouns = map[string]string{
 	"turn":    "Read one Turn and its output",
 	"host":    "See which agent programs are ready",
 	"config":  "Show and change how work is run",
+	"service": "Keep yomp serve running in the background",
 	"effect":  "Settle outside actions whose outcome is unknown",
 }
 

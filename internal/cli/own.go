@@ -47,6 +47,17 @@ func (s *session) ownCommands() []command {
 			Example: "yomp dashboard\nyomp dashboard --app\nyomp dashboard --no-open",
 		}, s.dashboard),
 		own(s, op.Spec{
+			Name: "service install", Summary: "Keep yomp serve running under systemd or launchd",
+			Help: "It writes a service of your own, with this shell's PATH and none of its keys, and starts it. " +
+				"Repeat it after an upgrade: that restarts serve, which keeps its agents' work.",
+			Example: "yomp service install\nyomp service install --port 9000",
+		}, s.installService),
+		own(s, op.Spec{
+			Name: "service uninstall", Summary: "Stop the service and remove it",
+			Help:    "Its agents' work is kept, and its Goals go on when serve next starts.",
+			Example: "yomp service uninstall",
+		}, s.uninstallService),
+		own(s, op.Spec{
 			Name: "setup", Summary: "Add yomp to Claude Code, Codex, Pi and DeepSeek Harness",
 			Help: "Afterwards /yomp OBJECTIVE, or $yomp OBJECTIVE in Codex, keeps that thread working on a Goal. " +
 				"Claude Code and Codex get a skill, the MCP server and hooks; Pi and dsh get a plugin. " +

@@ -16,6 +16,7 @@ import (
 	"yomp/internal/op"
 	"yomp/internal/poll"
 	"yomp/internal/runner"
+	"yomp/internal/service"
 	"yomp/internal/view"
 )
 
@@ -109,6 +110,8 @@ func render(result op.Result) string {
 		if len(value.Effects) == 0 {
 			p.line("No Effect is of unknown outcome.")
 		}
+	case *service.Report:
+		p.service(value)
 	case *address:
 		p.line("%s", value.URL)
 	case *view.Overview:
