@@ -1,5 +1,5 @@
 // Package confine keeps a program, and all that it starts, from writing outside
-// a few folders. It can still read anything and use the network.
+// a few folders. It can still use the network, and read all that is not hidden.
 //
 // On Linux a confined command starts as this very executable, which the package's
 // init takes over. So every program that can call Wrap, test or not, honours it.
@@ -8,12 +8,14 @@ package confine
 // Box says where a confined process may write: under Writable, in the temporary
 // folders and to harmless devices, but never under Protected. Where one path lies
 // inside another the inner one decides, and a path in both lists is protected.
+// The Hidden folders are protected, and their files cannot be read either.
 // Missing paths are skipped.
 //
 // On Linux a protected path inside a writable folder takes a mount namespace.
 // Where none can be had, nothing can be made or removed directly in the folders
-// that lead to it, and TMPDIR names a private folder.
-type Box struct{ Writable, Protected []string }
+// that lead to it, and TMPDIR names a private folder. Nor can anything be read
+// that appears later directly in the folders that lead to a hidden one.
+type Box struct{ Writable, Protected, Hidden []string }
 
 // Mechanism names what confines processes here. It is empty where nothing can.
 func Mechanism() string { return mechanism() }
@@ -24,5 +26,5 @@ func (b Box) Wrap(args []string) []string {
 	if Mechanism() == "" || len(args) == 0 {
 		return args
 	}
-	return Box{absolute(b.Writable), absolute(b.Protected)}.wrap(args)
+	return Box{absolute(b.Writable), absolute(b.Protected), absolute(b.Hidden)}.wrap(args)
 }

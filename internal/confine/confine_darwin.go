@@ -15,5 +15,5 @@ func mechanism() string {
 func (b Box) wrap(args []string) []string {
 	// Compilers keep their caches in C, beside the user's temporary folder T.
 	caches, _ := filepath.Glob("/var/folders/*/*/[CT]")
-	return b.rules(append(temporaryFolders(), caches...)...).seatbelt(args)
+	return b.rules(append(temporaryFolders(), caches...)...).seatbelt(resolved(b.Hidden), args)
 }

@@ -59,6 +59,9 @@ func (b Box) arguments(s stage, args []string) []string {
 	for _, path := range b.Protected {
 		line = append(line, "--protect="+path)
 	}
+	for _, path := range b.Hidden {
+		line = append(line, "--hide="+path)
+	}
 	return slices.Concat(line, []string{"--"}, args)
 }
 
@@ -69,6 +72,8 @@ func parse(line []string) (b Box, args []string, err error) {
 			b.Writable = append(b.Writable, path)
 		case option == "--protect":
 			b.Protected = append(b.Protected, path)
+		case option == "--hide":
+			b.Hidden = append(b.Hidden, path)
 		case word == "--" && i+1 < len(line):
 			return b, line[i+1:], nil
 		default:
@@ -80,15 +85,15 @@ func parse(line []string) (b Box, args []string, err error) {
 
 // enter returns only if it fails, or if a child has run the program in its place.
 func (b Box) enter(s stage, args []string) (status int, err error) {
-	rs := b.rules(slices.Concat(temporaryFolders(), devices)...)
+	rs, hidden := b.rules(slices.Concat(temporaryFolders(), devices)...), resolved(b.Hidden)
 	if s == piecemeal {
-		return become(rs.pieces(), args)
+		return become(rs.pieces(), hidden, args)
 	}
 	if !slices.ContainsFunc(resolved([]string{os.TempDir()}), rs.allow) {
 		_ = os.Unsetenv("TMPDIR") // it is missing or protected
 	}
-	if rs.mount() == nil {
-		return become(rs.granted(), args)
+	if rs.mount(hidden) == nil {
+		return become(rs.granted(), nil, args)
 	}
 	if s == first {
 		if status, err := delegate(b.arguments(inNamespace, args), userNamespace()); err == nil {
@@ -105,15 +110,15 @@ func (b Box) enter(s stage, args []string) (status int, err error) {
 	return delegate(b.arguments(piecemeal, args), syscall.SysProcAttr{})
 }
 
-// become replaces this process with the program, which can write only the paths.
-func become(paths, args []string) (status int, err error) {
+// become replaces this process with the program, under Landlock's rules.
+func become(writable, hidden, args []string) (status int, err error) {
 	program, err := proc.LookPath(args[0], nil)
 	if errors.Is(err, os.ErrPermission) {
 		return cannotRun, err
 	} else if err != nil {
 		return notFound, err
 	}
-	if err := restrict(paths); err != nil {
+	if err := restrict(writable, hidden); err != nil {
 		return cannotRun, err
 	}
 	return cannotRun, fmt.Errorf("%s: %w", program, unix.Exec(program, args, os.Environ()))

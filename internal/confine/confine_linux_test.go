@@ -105,13 +105,17 @@ func (r rig) sh(line string) string {
 
 // boxed takes lists of paths within the rig.
 func (r rig) boxed(writable, protected string, args ...string) *exec.Cmd {
+	return r.hiding(writable, protected, "", args...)
+}
+
+func (r rig) hiding(writable, protected, hidden string, args ...string) *exec.Cmd {
 	paths := func(list string) (all []string) {
 		for name := range strings.FieldsSeq(list) {
 			all = append(all, filepath.Join(r.root, name))
 		}
 		return all
 	}
-	args = Box{paths(writable), paths(protected)}.Wrap(args)
+	args = Box{paths(writable), paths(protected), paths(hidden)}.Wrap(args)
 	args[0] = filepath.Join(r.root, ".yomp")
 	return r.command(args...)
 }
@@ -161,6 +165,36 @@ func TestProtectedPathsInsideWritableOnes(t *testing.T) {
 			r.Error("a protected working folder was written")
 		}
 		r.sh("touch repo/.git/refs/b") // no mount is left outside
+	})
+}
+
+func TestHiddenFoldersCannotBeRead(t *testing.T) {
+	eachWay(t, func(r rig) {
+		r.sh("mkdir -p state/serve state/work; echo secret > state/serve/old; echo open > state/beside; ln -s state/serve link")
+		// A second file is made once the box is up. The shell that starts it stays outside, with a view of both.
+		cmd := r.hiding("state", "", "link", "sh", "-c", `echo; read -r _; exec 2>/dev/null
+			ln state/serve/old state/work/hard; mv state/serve state/work/moved; umount state/serve; echo planted > state/serve/old
+			cat state/serve/old state/serve/new link/old state/work/hard state/work/moved/old "/proc/$OUTSIDE/root$PWD/link/old"
+			echo made > state/work/a; mv state/work/a "${TMPDIR:-state}"; cat state/beside "${TMPDIR:-state}/a"`)
+		cmd = r.command(append([]string{"sh", "-c", `OUTSIDE=$$ "$@"; true`, "sh"}, cmd.Args...)...)
+		stdin, _ := cmd.StdinPipe()
+		stdout, _ := cmd.StdoutPipe()
+		must(r, cmd.Start())
+		output := bufio.NewReader(stdout)
+		_, _ = output.ReadString('\n')
+		r.sh("echo later > state/serve/new")
+		must(r, stdin.Close())
+		read, _ := output.ReadString(0)
+		must(r, cmd.Wait())
+		if left := r.sh("cat state/serve/*"); read != "open\nmade\n" || left != "later secret" {
+			r.Errorf("read %q and left %q", read, left)
+		}
+
+		r.sh("chmod 311 .") // as /home often is
+		defer r.sh("chmod 700 .")
+		if read, _ := r.hiding("", "", "link", "cat", "link/old", "state/beside").Output(); string(read) != "open\n" {
+			r.Errorf("read %q below a folder that cannot be listed", read)
+		}
 	})
 }
 

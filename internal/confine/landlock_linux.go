@@ -69,17 +69,44 @@ func (rs rules) pieces() (paths []string) {
 	return paths
 }
 
-// restrict leaves this thread, and any program that it becomes, only the paths to write.
-func restrict(paths []string) error {
+// visible is the whole file system, in pieces that leave out the hidden folders.
+// It climbs from them, since a folder on the way, such as /home, may not be listable.
+func visible(hidden []string) (paths []string) {
+	for _, dir := range hidden {
+		for dir != "/" {
+			dir = filepath.Dir(dir)
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				path := filepath.Join(dir, entry.Name())
+				reveals := slices.ContainsFunc(hidden, func(secret string) bool { return holds(path, secret) || holds(secret, path) })
+				if info, err := entry.Info(); err == nil && info.Mode().Type() != fs.ModeSymlink && !reveals {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// restrict leaves this thread, and any program that it becomes, only some paths
+// to write, and no file to read in the hidden folders.
+func restrict(writable, hidden []string) error {
 	var grants []landlock.Rule
-	for _, path := range paths {
+	handled := landlock.AccessFSSet(allWrites)
+	if len(hidden) > 0 {
+		handled |= ll.AccessFSReadFile
+		for _, path := range visible(hidden) {
+			grants = append(grants, landlock.PathAccess(ll.AccessFSReadFile, path).IgnoreIfMissing())
+		}
+	}
+	for _, path := range writable {
 		access := landlock.AccessFSSet(fileWrites)
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			access = folderWrites
 		}
 		grants = append(grants, landlock.PathAccess(access, path).IgnoreIfMissing())
 	}
-	ruleset, flags, err := landlock.Config{HandledAccessFS: allWrites}.NewRulesetFD(grants...)
+	ruleset, flags, err := landlock.Config{HandledAccessFS: handled}.NewRulesetFD(grants...)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,13 @@ import (
 )
 
 // mount does what Landlock cannot, which is to refuse a path inside one that it
-// grants. The mounts are seen by this thread and its children alone.
-func (rs rules) mount() error {
+// grants, and covers each hidden folder with an empty one. The mounts are seen by
+// this thread and its children alone.
+func (rs rules) mount(hidden []string) error {
 	exceptions := slices.DeleteFunc(slices.Clone(rs), func(r rule) bool {
 		return !slices.ContainsFunc(rs, func(outer rule) bool { return !outer.writable && holds(outer.path, r.path) })
 	})
-	if len(exceptions) == 0 {
+	if len(exceptions)+len(hidden) == 0 {
 		return nil
 	}
 	working, err := unix.Getwd()
@@ -34,6 +35,11 @@ func (rs rules) mount() error {
 	}
 	for i, r := range exceptions {
 		if err := unix.MoveMount(copies[i], "", unix.AT_FDCWD, r.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return err
+		}
+	}
+	for _, path := range hidden {
+		if err := unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "mode=0"); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ type rules []rule
 
 // rules adds the places that every box may write, unless they are protected.
 func (b Box) rules(common ...string) rules {
-	protected, writable := resolved(b.Protected), map[string]bool{}
+	protected, writable := resolved(slices.Concat(b.Protected, b.Hidden)), map[string]bool{}
 	for _, path := range resolved(common) {
 		if !slices.ContainsFunc(protected, func(folder string) bool { return holds(folder, path) }) {
 			writable[path] = true
