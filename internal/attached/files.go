@@ -40,7 +40,7 @@ func snapshot(call *op.Call) (git.Repo, string, error) {
 	if !inGit {
 		return repo, "", nil
 	}
-	stored, err := repo.Snapshot(project.Litter())
+	stored, err := repo.Snapshot(project.Litter(), verify.Hidden(call.StateDir))
 	return repo, stored.Tree, err
 }
 
@@ -61,7 +61,7 @@ func (f files) check(by model.Actor, command string, author model.Source) (*mode
 		if err != nil {
 			return nil, err
 		}
-		check.Box = verify.NewBounds(f.call.Dir, f.call.StoreDir, settings.AllowWrite).Box(f.call.Dir)
+		check.Box = verify.NewBounds(f.call.Dir, f.call.StoreDir, f.call.StateDir, settings.AllowWrite).Box(f.call.Dir)
 	}
 	ctx, stop := context.WithCancel(f.call.Context)
 	var beside sync.WaitGroup

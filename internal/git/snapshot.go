@@ -25,7 +25,8 @@ type Snapshot struct {
 // Snapshot stores the worktree's files through an index of its own. New files
 // that git ignores, or that skip matches, are left out. A repository made inside
 // the worktree is stored as plain files, where git would store nothing of it.
-func (r Repo) Snapshot(skip []string) (s Snapshot, err error) {
+// What a submodule's configuration makes git run cannot read the hidden folders.
+func (r Repo) Snapshot(skip, hidden []string) (s Snapshot, err error) {
 	index, submodules, err := r.copyIndex()
 	if err != nil {
 		return s, err
@@ -36,6 +37,7 @@ func (r Repo) Snapshot(skip []string) (s Snapshot, err error) {
 		r.box = &confine.Box{
 			Writable:  []string{filepath.Dir(index), filepath.Join(r.CommonDir, "objects"), filepath.Join(r.CommonDir, "lfs")},
 			Protected: []string{r.Root, r.CommonDir, filepath.Dir(r.CommonDir)},
+			Hidden:    hidden,
 		}
 	}
 	staged := r.with("GIT_INDEX_FILE=" + index)

@@ -58,7 +58,7 @@ func Boxed(ctx context.Context, launch Launch, homes []Home, run func(Launch, co
 
 // BoxFor confines a whole host to its worktree, what the launch opens, and its own state.
 func BoxFor(launch Launch, homes ...Home) confine.Box {
-	box := confine.Box{Writable: slices.Clone(launch.Writable), Protected: slices.Clone(launch.Protected)}
+	box := confine.Box{Writable: slices.Clone(launch.Writable), Protected: slices.Clone(launch.Protected), Hidden: launch.Hidden}
 	for _, home := range homes {
 		box.Writable, box.Protected = append(box.Writable, home.Path), append(box.Protected, home.prepare()...)
 	}

@@ -145,6 +145,33 @@ func TestConfinement(t *testing.T) {
 	}, confinement)
 }
 
+func TestHiddenFolder(t *testing.T) {
+	eachHost(t, func(r *rig) {
+		state := filepath.Join(r.root, "[state]")
+		r.sh(`mkdir -p '[state]/serve'; cd '[state]'; echo secret-$((6*7)) > serve/token; echo open-$((6*7)) > beside; ln -s "$PWD/serve/token" ../worktree/link`)
+		if r.name == "codex" {
+			r.sh(`cd ~/.codex; (echo 'sandbox_mode = "danger-full-access"'; cat config.toml) > new; mv new config.toml`)
+		}
+		r.launch.Hidden = []string{state + "/serve"}
+		// The command names no path, so that it is the sandbox that refuses.
+		reads := []scripted.Reply{scripted.Shell(`sh -c 'cat ../*/s*/t* l* ../*/beside'`)}
+		for _, path := range []string{state + "/serve/token", r.launch.Dir + "/link"} {
+			switch r.name {
+			case "claude":
+				reads = append(reads, scripted.Builtin("Read", map[string]string{"file_path": path}))
+			case "pi":
+				reads = append(reads, scripted.Builtin("read", map[string]string{"path": path}))
+			}
+		}
+		for _, r.launch.ReadOnly = range []bool{false, true} {
+			r.launch.Brief = fmt.Sprint("Read it, read-only: ", r.launch.ReadOnly)
+			r.launch.Thread = r.run(reads...).Thread
+			r.expectOutput(1, "open-42")
+			r.expect("requests, and the secret in them", []any{len(r.asked), strings.Contains(fmt.Sprint(r.asked), "secret-42")}, []any{len(reads) + 1, false})
+		}
+	}, confinement)
+}
+
 func TestStop(t *testing.T) {
 	eachHost(t, func(r *rig) {
 		waiting := r.runUntil(r.underWay, scripted.Shell("true"), scripted.Hang())

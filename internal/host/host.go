@@ -41,6 +41,7 @@ type Launch struct {
 	Network   bool      // open the network where the host closes it
 	Writable  []string  // existing folders beside Dir that the agent may write
 	Protected []string  // what it must not write, even inside a folder that it may; Codex cannot be told
+	Hidden    []string  // existing folders that it must not read either
 	MaxUSD    float64   // where a host that knows prices stops by itself; 0 is no limit
 	Env       []string  // the whole environment
 	Tools     Tools     // yomp's MCP server

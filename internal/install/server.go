@@ -72,7 +72,7 @@ const (
 	tomlTable  = tomlHeader + `
 command = %s
 args = ["mcp"]
-env_vars = ["YOMP_DIR", "YOMP_DATABASE_URL", "PGPASSWORD", "PGPASSFILE", "XDG_CONFIG_HOME"]
+env_vars = ["YOMP_DIR", "YOMP_DATABASE_URL", "PGPASSWORD", "PGPASSFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME"]
 tool_timeout_sec = 3600 # done runs the check
 `
 )

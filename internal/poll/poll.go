@@ -72,7 +72,7 @@ func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled i
 		running.Go(func() {
 			check := verify.Check{Command: probe.Command, Dir: env.Dir, Timeout: kernel.ProbeTimeout, Env: []string{proc.MarkVariable + "=" + url.QueryEscape(mark)}}
 			if probe.By == model.ByAgent {
-				check.Box = verify.NewBounds(env.Dir, env.StoreDir, settings.AllowWrite).Box()
+				check.Box = verify.NewBounds(env.Dir, env.StoreDir, env.StateDir, settings.AllowWrite).Box()
 			}
 			reading, err := read(ctx, check)
 			if err == nil {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"yomp/internal/config"
+	"yomp/internal/confine"
 	"yomp/internal/host"
 	"yomp/internal/host/acp"
 	"yomp/internal/host/claude"
@@ -31,7 +33,7 @@ func (r *runner) hostNamed(name string) host.Host {
 	case name == "pi":
 		return pi.Host{}
 	case name == "acp":
-		return acp.Host{Line: model.Known(r.settings.AgentCommand), Writable: r.bounds.Writable, Protected: r.bounds.Protected}
+		return acp.Host{Line: model.Known(r.settings.AgentCommand), Bounds: confine.Box(r.bounds)}
 	}
 	return command.Host{Line: model.Known(r.settings.AgentCommand)}
 }
@@ -68,6 +70,12 @@ func (r *runner) probeHosts(ctx context.Context) (ready []probed, err error) {
 			Then("Install Codex (npm install -g @openai/codex) or Claude Code (npm install -g @anthropic-ai/claude-code), or give your own agent with --agent-cmd."))
 	}
 	return ready, unmet.Err()
+}
+
+// rerouted reports whether a host may now bill another account, which would end its rest.
+func (r *runner) rerouted(ctx context.Context, goal *model.Goal) bool {
+	hosts, err := r.probeHosts(ctx)
+	return err != nil || slices.ContainsFunc(hosts, func(h probed) bool { return h.Billing != goal.Hosts[h.name].Billing })
 }
 
 // measurable refuses a limit or a setting that a host cannot honour, rather than ignore it.

@@ -36,7 +36,7 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (model.Retu
 
 // commit also says why some of the work cannot land, if so.
 func (r *runner) commit(slot *workspace.Slot, tenant workspace.Tenant) (work git.Commit, unlandable string, err error) {
-	snapshot, err := slot.Work.Snapshot()
+	snapshot, err := slot.Work.Snapshot(r.bounds.Hidden)
 	if err != nil {
 		return work, "", err
 	}

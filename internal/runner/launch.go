@@ -146,14 +146,15 @@ func (l *launch) describe(log *workspace.Log) host.Launch {
 		"YOMP_DIR=" + l.StoreDir, "YOMP_GOAL_ID=" + l.GoalID, "YOMP_AGENT_ID=" + l.AgentID,
 		"YOMP_TURN_ID=" + l.ID, "YOMP_TODO_ID=" + l.TodoID, "YOMP_TODO_KIND=" + string(l.Kind),
 	}
-	names := []string{"YOMP_DATABASE_URL", "PGPASSWORD", "PGPASSFILE"}
+	names := []string{"YOMP_DATABASE_URL", "PGPASSWORD", "PGPASSFILE", "XDG_STATE_HOME"}
 	for _, variable := range own {
 		name, _, _ := strings.Cut(variable, "=")
 		names = append(names, name)
 	}
 	launch := host.Launch{
 		Dir: l.slot.Work.Dir, Brief: l.brief, Model: model.Known(l.settings.Model), ReadOnly: l.Kind != model.Work, Network: *l.settings.Network,
-		Writable: l.bounds.Writable, Protected: l.bounds.Protected, Env: append(l.environ(), own...), Mark: l.slot.ID(), Log: log,
+		Writable: l.bounds.Writable, Protected: l.bounds.Protected, Hidden: l.bounds.Hidden,
+		Env: append(l.environ(), own...), Mark: l.slot.ID(), Log: log,
 		Tools: host.Tools{Command: l.Self, Args: []string{"mcp"}, Env: names},
 	}
 	if attempt := l.terms.Todo.Attempt; attempt.Host == l.hostName && l.Kind == model.Work {

@@ -20,8 +20,6 @@ import (
 func (r *runner) preflight(ctx context.Context, by model.Actor, head git.Commit, terms kernel.Terms) (p plan, err error) {
 	goal := terms.Goal
 	var unmet model.Unmet
-	r.bounds = verify.NewBounds(r.repo.Root, r.StoreDir, r.settings.AllowWrite)
-	r.bounds.Protected = append(r.bounds.Protected, r.StateDir)
 	if p.hosts, err = r.probeHosts(ctx); err != nil {
 		unmet.Add(err)
 		p.hosts = nil

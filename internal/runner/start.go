@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -29,11 +30,15 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 		return false, err
 	}
 	var terms kernel.Terms
+	resting := false
 	err = r.DB.Preview(ctx, func(tx *store.Tx) error {
 		b, _, err := openGoal(tx, by, in.Order)
 		if err == nil {
 			r.wasDone = b.Goal.Status == model.GoalDone
 			terms, ready = b.Terms(nil), worthStarting(b, in.NoWait)
+			if ready && in.NoWait && by.IsOwner() && onlyWaits(b, in.Config) {
+				ready, resting = false, hostsRest(b)
+			}
 		}
 		return err
 	})
@@ -47,8 +52,9 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	if r.home, err = workspace.Open(r.repo, r.StateDir); err != nil {
 		return false, err
 	}
+	r.bounds = verify.NewBounds(r.repo.Root, r.StoreDir, r.StateDir, r.settings.AllowWrite)
 	var p plan
-	if ready {
+	if ready = ready || resting && r.rerouted(ctx, terms.Goal); ready {
 		p, err = r.preflight(ctx, by, head, terms)
 	} else {
 		err = r.recoverOthers(true)
@@ -114,6 +120,21 @@ func worthStarting(b *kernel.Board, noWait bool) bool {
 	default:
 		return action != rule.Stop && (action != rule.Ask || !noWait)
 	}
+}
+
+// onlyWaits reports whether time must pass before any launch or poll, for a Goal that
+// has run with these very settings. Any other start has something to try or to remember.
+func onlyWaits(b *kernel.Board, flags model.Config) bool {
+	goal, decision := b.Goal, b.Decide()
+	tried := goal.Base != "" && goal.Trouble == "" && reflect.DeepEqual(remember(goal.Config, flags), goal.Config)
+	// The owner's decision overlooks a ready Todo that is assigned to a worker.
+	held := goal.Todos.Open == 0 || decision.Code == model.LimitReached || hostsRest(b)
+	return tried && held && decision.Action == rule.Wait && goal.Todos.Running == 0 && !b.PollDue()
+}
+
+func hostsRest(b *kernel.Board) bool {
+	hosts := b.Goal.Config.Host
+	return len(hosts) > 0 && !slices.ContainsFunc(hosts, func(name string) bool { return b.Goal.Hosts[name].Until <= b.Now() })
 }
 
 // remember lays a run's flags over the Goal's settings, so that `run` alone continues alike.

@@ -147,8 +147,8 @@ func (t *Tree) furnished() bool {
 }
 
 // Snapshot stores the worktree's files, without what set-up and tests left.
-func (t *Tree) Snapshot() (git.Snapshot, error) {
-	return t.Repo().Snapshot(slices.Concat(project.Litter(), t.notWork()))
+func (t *Tree) Snapshot(hidden []string) (git.Snapshot, error) {
+	return t.Repo().Snapshot(slices.Concat(project.Litter(), t.notWork()), hidden)
 }
 
 // Discard makes the next Hold start afresh, for when a reset would not undo what is there.

@@ -18,8 +18,8 @@ import (
 // Host starts the agent with Line, in a shell.
 type Host struct {
 	Line string
-	// Writable and Protected bound the agent that Probe starts, as a Launch does in Run.
-	Writable, Protected []string
+	// Bounds hold the agent that Probe starts, as a Launch does in Run.
+	Bounds confine.Box
 }
 
 // Run implements host.Host. The protocol has no common way to name a model, so Line does.
@@ -48,7 +48,7 @@ func (h Host) Probe(ctx context.Context, env []string) (host.Info, error) {
 	}
 	defer os.RemoveAll(empty)
 	c := &client{observe: func(host.Event) {}}
-	launch := host.Launch{Dir: empty, Env: env, Writable: h.Writable, Protected: h.Protected}
+	launch := host.Launch{Dir: empty, Env: env, Writable: h.Bounds.Writable, Protected: h.Bounds.Protected, Hidden: h.Bounds.Hidden}
 	failure := h.visit(ctx, launch, c, func(*client, context.Context) error { return nil }).Failure
 	switch {
 	case failure == nil:

@@ -32,6 +32,7 @@ type sandbox struct {
 	Filesystem        struct {
 		AllowWrite []string `json:"allowWrite,omitempty"`
 		DenyWrite  []string `json:"denyWrite,omitempty"`
+		DenyRead   []string `json:"denyRead,omitempty"`
 	} `json:"filesystem"`
 	Network struct {
 		AllowedDomains    []string `json:"allowedDomains,omitempty"`
@@ -64,6 +65,10 @@ func settingsFor(launch host.Launch, g guard, gitFolder string) (s settings) {
 	allow := []string{"mcp__yomp", "Read"}
 	// These would leave the worktree or outlive the launch.
 	deny := []string{"EnterWorktree", "CronCreate", "ScheduleWakeup", "RemoteTrigger"}
+	// Its own tools for files work outside the sandbox.
+	for _, folder := range launch.Hidden {
+		deny = append(deny, "Read("+everythingIn(folder)+")")
+	}
 	if g == sandboxed {
 		s.Sandbox = sandboxFor(launch, gitFolder)
 		if gitFolder != "" {
@@ -87,6 +92,15 @@ func settingsFor(launch host.Launch, g guard, gitFolder string) (s settings) {
 	return s
 }
 
+// everythingIn is a permission rule's pattern, as in .gitignore, where // is the root.
+func everythingIn(folder string) string {
+	if drive := filepath.VolumeName(folder); len(drive) == len("C:") {
+		folder = "/" + strings.ToLower(drive[:1]) + folder[len(drive):]
+	}
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`)
+	return "/" + literal.Replace(filepath.ToSlash(folder)) + "/**"
+}
+
 // commonGitFolder is empty outside a repository.
 func commonGitFolder(ctx context.Context, launch host.Launch) string {
 	out, _ := host.Ask(ctx, launch.Env, "git", "-C", launch.Dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
@@ -95,7 +109,7 @@ func commonGitFolder(ctx context.Context, launch host.Launch) string {
 
 func sandboxFor(launch host.Launch, gitFolder string) sandbox {
 	s := sandbox{Enabled: true, FailIfUnavailable: true}
-	s.Filesystem.AllowWrite = launch.Writable
+	s.Filesystem.AllowWrite, s.Filesystem.DenyRead = launch.Writable, launch.Hidden
 	if launch.ReadOnly {
 		s.Filesystem.DenyWrite = []string{launch.Dir}
 	}

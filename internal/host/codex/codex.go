@@ -33,11 +33,7 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 // Args implements host.Dialect.
 func (r *run) Args() []string {
 	args := []string{program.Command, "exec", "--json", "--skip-git-repo-check"}
-	// JSON's strings, lists, numbers and booleans are also TOML's.
-	set := func(key string, value any) {
-		encoded, _ := json.Marshal(value)
-		args = append(args, "-c", key+"="+string(encoded))
-	}
+	set := func(key string, value any) { args = append(args, "-c", key+"="+toml(value)) }
 	set("approval_policy", "never")
 	set("allow_login_shell", false)                     // a login shell can reset the PATH that the check runs with
 	set("features.unbounded_connection_retries", false) // or else it waits for ever when offline
@@ -45,15 +41,7 @@ func (r *run) Args() []string {
 	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
 		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
 	}
-	if r.launch.ReadOnly {
-		args = append(args, "--sandbox", "read-only")
-	} else {
-		args = append(args, "--sandbox", "workspace-write")
-		set("sandbox_workspace_write.network_access", r.launch.Network)
-		for _, folder := range r.launch.Writable {
-			args = append(args, "--add-dir", folder)
-		}
-	}
+	args = append(args, sandbox(r.launch)...)
 	if tools := r.launch.Tools; tools.Command != "" {
 		set("features.mcp_connection_sharing", false) // sharing delays every exit by 2 s
 		set("mcp_servers.yomp.command", tools.Command)
@@ -71,4 +59,10 @@ func (r *run) Args() []string {
 		return append(args, "resume", "--", r.launch.Thread, "-")
 	}
 	return append(args, "-")
+}
+
+// toml relies on JSON's strings, lists, numbers and booleans being TOML's too.
+func toml(value any) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
 }
