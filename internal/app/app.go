@@ -97,6 +97,7 @@ func stateDir() string {
 // agent of every command that its model runs.
 func Caller() model.Actor {
 	by := model.Actor{GoalID: os.Getenv("YOMP_GOAL_ID"), AgentID: os.Getenv("YOMP_AGENT_ID"), TurnID: os.Getenv("YOMP_TURN_ID")}
+	by.ConversationID, by.ReplyID = os.Getenv("YOMP_CONVERSATION_ID"), os.Getenv("YOMP_REPLY_ID")
 	switch thread := os.Getenv("CODEX_THREAD_ID"); {
 	case by.AgentID != "":
 	case thread != "":

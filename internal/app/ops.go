@@ -9,7 +9,9 @@ import (
 
 	"yomp/internal/attached"
 	"yomp/internal/capture"
+	"yomp/internal/chat"
 	"yomp/internal/config"
+	"yomp/internal/delegation"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/notice"
@@ -22,7 +24,7 @@ import (
 
 // Ops lists every operation.
 func Ops() []op.Op {
-	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(), view.Ops(),
+	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(), view.Ops(), delegation.Ops(), chat.Ops(Named),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)
@@ -47,17 +49,27 @@ func Ask[Out any](ctx context.Context, env op.Env, by model.Actor, name string, 
 	return result.Value.(*Out), result.Preview, nil
 }
 
-var listed = sync.OnceValue(Ops)
-
 // Named is an operation that is known to exist.
 func Named(name string) op.Op {
-	return listed()[slices.IndexFunc(listed(), func(o op.Op) bool { return o.Name == name })]
+	listing.Do(func() { listed = Ops() })
+	return listed[slices.IndexFunc(listed, func(o op.Op) bool { return o.Name == name })]
 }
+
+var (
+	listing sync.Once
+	listed  []op.Op
+)
 
 // Noticed makes a write send the notices that it causes.
 func Noticed(o op.Op) op.Op {
 	if retries := o.Name == "next" || o.Name == "poll"; o.Writes {
-		o.After = func(call *op.Call) { sendNotices(call, retries) }
+		own := o.After
+		o.After = func(call *op.Call) {
+			if own != nil {
+				own(call)
+			}
+			sendNotices(call, retries && !call.Replayed())
+		}
 	}
 	return o
 }

@@ -50,6 +50,9 @@ func closable(tx *store.Tx, by model.Actor, id string) (*kernel.Board, *model.To
 	if todo.Kind == model.Review {
 		return nil, nil, model.Errorf(model.Blocked, "A review ends with a verdict, or with the Todo that it is about.").Then("Close Todo %s instead.", todo.Attempt.Subject)
 	}
+	if todo.Kind == model.KindRequest {
+		return nil, nil, model.Errorf(model.Blocked, "A request ends with its recipient's answer.").Then("To give it up, use `yomp todo drop %s`.", todo.ID)
+	}
 	return b, todo, b.MayComplete(todo)
 }
 

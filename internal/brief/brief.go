@@ -36,6 +36,8 @@ func Write(tx *store.Tx, b *kernel.Board, worktree Worktree) Brief {
 		w.review()
 	case model.Replan:
 		w.replan()
+	case model.KindRequest:
+		w.request()
 	default:
 		w.work()
 	}
@@ -86,13 +88,15 @@ func (w *writer) related(id string) *model.Todo {
 	return todo
 }
 
-// quote sets a program's output apart, so that it cannot pass for yomp's words.
-func (w *writer) quote(text string) {
+func (w *writer) quote(text string) { w.line("%s", Quote(text)) }
+
+// Quote sets somebody else's text apart, so that it cannot pass for yomp's words.
+func Quote(text string) string {
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	w.line("%s\n%s\n%s", fence, text, fence)
+	return fence + "\n" + text + "\n" + fence
 }
 
 func (w *writer) work() {
@@ -105,6 +109,8 @@ func (w *writer) work() {
 		w.line("A replan has just decided to %s: %s\nNext: %s", last.Decision, model.Clip(last.Reason, 500), model.Clip(last.NextProbe, 500))
 	}
 	w.tried(w.todo)
+	w.sent()
+	w.inbox()
 	w.limits()
 	w.section("How to end this Turn")
 	if w.b.Turn.Managed() {
@@ -221,6 +227,14 @@ func (w *writer) terms() {
 }
 
 func (w *writer) answers(todo *model.Todo) {
+	w.section("The owner's corrections, which come before all else")
+	steers := todo.Attempt.Steers
+	if todo == w.todo { // a review or a replan only reads of them
+		steers = w.b.Steers(todo)
+	}
+	for _, steer := range steers {
+		w.line("- %s", steer.Text)
+	}
 	w.section("The owner's answers")
 	for _, gate := range w.b.Answers(todo, w.b.Turn.AgentID) {
 		w.kept.Answers = append(w.kept.Answers, gate)

@@ -10,17 +10,19 @@ import (
 
 // context is what a capture holds: a brief, and uncut, all that it was written from.
 type context struct {
-	TurnID   string               `json:"turn_id"`
-	Brief    []Section            `json:"brief"`
-	Goal     goal                 `json:"goal"`
-	Todo     *model.Todo          `json:"todo"`
-	Related  []*model.Todo        `json:"related,omitempty"` // such as its parent, or what a replan is about
-	Answers  []*model.Gate        `json:"answers,omitempty"`
-	Decision *model.PlanDecision  `json:"last_replan,omitempty"`
-	Turns    []*model.Turn        `json:"turns,omitempty"`
-	Failures []*model.CheckResult `json:"failures,omitempty"`
-	Plan     []*model.Todo        `json:"plan,omitempty"`
-	Worktree Worktree             `json:"worktree,omitzero"`
+	TurnID    string               `json:"turn_id"`
+	Brief     []Section            `json:"brief"`
+	Goal      goal                 `json:"goal"`
+	Todo      *model.Todo          `json:"todo"`
+	Related   []*model.Todo        `json:"related,omitempty"` // such as its parent, or what a replan is about
+	Answers   []*model.Gate        `json:"answers,omitempty"`
+	Decision  *model.PlanDecision  `json:"last_replan,omitempty"`
+	Turns     []*model.Turn        `json:"turns,omitempty"`
+	Failures  []*model.CheckResult `json:"failures,omitempty"`
+	Plan      []*model.Todo        `json:"plan,omitempty"`
+	Requests  []*model.Request     `json:"requests,omitempty"`   // that it sent
+	PrivateTo string               `json:"private_to,omitempty"` // the only Agent that may read it
+	Worktree  Worktree             `json:"worktree,omitzero"`
 }
 
 type goal struct {

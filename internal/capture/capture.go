@@ -4,11 +4,10 @@ package capture
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 
+	"yomp/internal/blob"
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -22,11 +21,6 @@ const short = 12
 // Short is enough of the digest to read the capture by.
 func (r Ref) Short() string { return string(r[:short]) }
 
-func refOf(body []byte) Ref {
-	sum := sha256.Sum256(body)
-	return Ref(hex.EncodeToString(sum[:]))
-}
-
 // Put stores a document, once however often it is put. That also mends a damaged copy.
 func Put(tx *store.Tx, document any) Ref {
 	var text bytes.Buffer
@@ -34,24 +28,18 @@ func Put(tx *store.Tx, document any) Ref {
 	encoder.SetEscapeHTML(false) // agents read this JSON as it is, and checks are full of && and >
 	tx.Fail(encoder.Encode(document))
 	body := bytes.TrimSpace(text.Bytes())
-	ref := refOf(body)
-	tx.Exec(`INSERT INTO captures (digest, body) VALUES ($1, $2) ON CONFLICT (digest) DO UPDATE SET body = excluded.body WHERE captures.body <> excluded.body`, ref, string(body))
-	return ref
+	return Ref(blob.Put(tx, body))
 }
 
 // Get decodes the capture whose digest starts with prefix, once that digest is verified.
 func Get(tx *store.Tx, prefix string, document any) (ref Ref, err error) {
+	var digest string
 	var body []byte
-	prefix = strings.ToLower(prefix)
 	if len(prefix) >= short {
-		tx.Each(`SELECT digest, body FROM captures WHERE digest >= $1 AND digest < $2 LIMIT 1`, []any{prefix, prefix + "~"}, []any{&ref, &body}, func() {})
+		digest, body, err = blob.Get(tx, strings.ToLower(prefix))
 	}
-	switch {
-	case ref == "":
-		return "", model.Errorf(model.NotFound, "There is no context %q.", model.Clip(prefix, 80)).Then("Give the reference as the brief spells it, or a Turn's id.")
-	case refOf(body) != ref:
-		return "", model.Errorf(model.StoreFailed, "Context %s does not match its digest, so it was altered or damaged.", ref.Short()).
-			Then("Ask for the brief again with yomp next, and check the store's disk.")
+	if err == nil && (digest == "" || json.Unmarshal(body, document) != nil) {
+		err = model.Errorf(model.NotFound, "There is no context %q.", model.Clip(prefix, 80)).Then("Give the reference as the brief spells it, or a Turn's id.")
 	}
-	return ref, json.Unmarshal(body, document)
+	return Ref(digest), err
 }

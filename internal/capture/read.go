@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -41,6 +42,9 @@ func read(tx *store.Tx, by model.Actor, in readInput) (Page, error) {
 	}
 	var root node
 	ref, err := Get(tx, prefix, &root.value)
+	if err == nil {
+		err = mayRead(tx, by, root)
+	}
 	if err != nil {
 		return Page{}, err
 	}
@@ -59,6 +63,19 @@ func read(tx *store.Tx, by model.Actor, in readInput) (Page, error) {
 		r.parts = append(r.parts, part)
 	}
 	return r.page(int(min(in.Offset, 1<<30)), int(min(*cmp.Or(in.MaxPage, new(int64(64_000))), 1<<30)))
+}
+
+// mayRead keeps a brief that tells of requests from other Agents, and what is no brief from everybody.
+func mayRead(tx *store.Tx, by model.Actor, root node) error {
+	var kept struct {
+		TurnID    string `json:"turn_id"`
+		PrivateTo string `json:"private_to"`
+	}
+	_ = json.Unmarshal(root.value, &kept)
+	if kept.TurnID == "" || kept.PrivateTo != "" && !by.IsOwner() && kernel.AgentOf(tx, by) != kept.PrivateTo {
+		return model.Errorf(model.NotFound, "There is no such context for this Agent.").Then("Give the reference as your own brief spells it.")
+	}
+	return nil
 }
 
 // meant is the reference itself, or that of a Turn's latest brief.

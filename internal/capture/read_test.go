@@ -29,7 +29,7 @@ func TestPagesAreBoundedAndAddUpToTheWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	letters := []rune("a \n\r\"\\<é汉😀\x1b\u202e")
 	for range 150 {
-		r, want := reading{ref: refOf(nil), command: "yomp context read 0123456789ab"}, map[string]string{}
+		r, want := reading{ref: Ref(strings.Repeat("0", 64)), command: "yomp context read 0123456789ab"}, map[string]string{}
 		for _, pointer := range []string{"/a", "/b", "/c"} {
 			text := make([]rune, []int{0, 3, 400}[random.IntN(3)])
 			for i := range text {
@@ -71,7 +71,7 @@ func TestAlteredCaptureIsRefusedAndMended(t *testing.T) {
 		err := db.Write(t.Context(), func(tx *store.Tx) error {
 			var text string
 			ref := Put(tx, "keep the table \x00 \xff")
-			tx.Exec(`UPDATE captures SET body = '"drop the table"'`)
+			tx.Exec(`UPDATE blobs SET body = $1`, []byte(`"drop the table"`))
 			if _, err := Get(tx, ref.Short(), &text); !model.Is(err, model.StoreFailed) {
 				t.Errorf("read %q, %v", text, err)
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"yomp/internal/app"
+	"yomp/internal/chat"
 	"yomp/internal/model"
 	"yomp/internal/op"
 )
@@ -85,6 +86,8 @@ func (s *session) print(result op.Result) error {
 	var err error
 	if s.format == "json" {
 		_, err = fmt.Fprintf(s.stdout, "%s\n", op.JSON(result, nil))
+	} else if file, ok := result.Value.(*chat.File); ok && !isTerminal(s.stdout) {
+		_, err = s.stdout.Write(file.Content)
 	} else {
 		_, err = io.WriteString(s.stdout, op.Escape(render(result)))
 	}
@@ -98,6 +101,7 @@ var groups = []struct {
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
 	{"See what happened:", []string{"status", "overview", "history", "turn", "results"}},
+	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
 	{"Set up and repair:", []string{"setup", "service", "config", "host", "effect"}},
@@ -105,17 +109,19 @@ var groups = []struct {
 }
 
 var nouns = map[string]string{
-	"goal":    "Create, configure, stop and resume Goals",
-	"todo":    "Add, read and change a Goal's Todos",
-	"gate":    "Ask the owner a question, or answer one",
-	"context": "Read the whole of a brief, and see how briefs are delivered",
-	"quota":   "Ask whether work may start, and what is left of the limits",
-	"monitor": "Watch a command's output for changes, at no cost",
-	"turn":    "Read one Turn and its output",
-	"host":    "See which agent programs are ready",
-	"config":  "Show and change how work is run",
-	"service": "Keep yomp serve running in the background",
-	"effect":  "Settle outside actions whose outcome is unknown",
+	"goal":       "Create, configure, stop and resume Goals",
+	"todo":       "Add, read and change a Goal's Todos",
+	"gate":       "Ask the owner a question, or answer one",
+	"context":    "Read the whole of a brief, and see how briefs are delivered",
+	"quota":      "Ask whether work may start, and what is left of the limits",
+	"monitor":    "Watch a command's output for changes, at no cost",
+	"inbox":      "Send requests to Agents, and answer those to you",
+	"delegation": "Grant bindings, and start workers on them",
+	"turn":       "Read, steer or interrupt one Turn",
+	"host":       "See which agent programs are ready",
+	"config":     "Show and change how work is run",
+	"service":    "Keep yomp serve running in the background",
+	"effect":     "Settle outside actions whose outcome is unknown",
 }
 
 // commands builds the command tree. Only the commands that args could reach get their flags.

@@ -41,10 +41,15 @@ type liveLine struct {
 
 func newDisplay(out io.Writer) *display {
 	d := &display{out: out, live: map[int]*liveLine{}}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		d.terminal = file
+	if isTerminal(out) && os.Getenv("TERM") != "dumb" {
+		d.terminal = out.(*os.File)
 	}
 	return d
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (d *display) Line(text string) {

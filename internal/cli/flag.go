@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"unicode/utf8"
 
@@ -36,14 +38,19 @@ func (f *flag) Type() string {
 		return "time"
 	case reflect.TypeFor[op.File]():
 		return "file"
+	case reflect.TypeFor[[]op.Upload]():
+		return "file..."
 	}
-	return map[op.Type]string{op.Text: "text", op.Texts: "text...", op.Integer: "n", op.Number: "number", op.Switch: "bool"}[f.Field.Type]
+	return map[op.Type]string{op.Text: "text", op.Texts: "text...", op.Objects: "json...", op.Integer: "n", op.Number: "number", op.Switch: "bool"}[f.Field.Type]
 }
 
 // json is the value as other interfaces would send it.
 func (f *flag) json() (json.RawMessage, error) {
 	if f.Field.Type != op.Texts && len(f.values) > 1 && f.Name == "check" {
 		return nil, model.Errorf(model.Invalid, "--check was given twice, and the first would be lost.").Then("Join the commands with &&.")
+	}
+	if f.Go == reflect.TypeFor[[]op.Upload]() {
+		return f.uploads()
 	}
 	last := &f.values[len(f.values)-1]
 	if f.Go == reflect.TypeFor[op.File]() {
@@ -59,6 +66,18 @@ func (f *flag) json() (json.RawMessage, error) {
 		}
 	}
 	return f.JSON(f.values), nil
+}
+
+func (f *flag) uploads() (json.RawMessage, error) {
+	var uploads []op.Upload
+	for _, path := range f.values {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, model.Errorf(model.Invalid, "Cannot read --%s: %v.", f.Flag(), err).Then("Give the path of a readable file.")
+		}
+		uploads = append(uploads, op.Upload{Name: filepath.Base(path), Base64: base64.StdEncoding.EncodeToString(data)})
+	}
+	return json.Marshal(uploads)
 }
 
 // readText reads UTF-8, or the UTF-16 that a byte order mark announces.

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"yomp/internal/app"
+	"yomp/internal/delegation"
 	"yomp/internal/demo"
 	"yomp/internal/mcp"
 	"yomp/internal/model"
@@ -28,6 +29,22 @@ func (s *session) ownCommands() []command {
 			Help:    "A scripted agent claims to be done too early. yomp catches that, and lands the real fix once it is verified.",
 			Example: "yomp demo\nyomp demo --dashboard",
 		}, s.demo),
+		own(s, op.Spec{
+			Name: "chat", Summary: "Talk with the steward, or with a Goal's Agent",
+			Help: "With a message, it prints the reply and ends. With none, it reads lines from a terminal, or one message from a pipe. " +
+				"With --goal-id a new conversation is with that Goal's Agent. The model reads the project and proposes changes, and makes none.",
+			Example: "yomp chat\nyomp chat \"Why is the importer waiting?\" --goal-id importer\nyomp chat --conversation-id 4fq2",
+		}, s.chat),
+		own(s, op.Spec{
+			Name: "delegation work", Summary: "Be the worker on a delegated request",
+			Help: "delegation start runs this by itself. It does nothing if the request has a worker, or cannot go on.", Example: "yomp delegation work k3x9d2nfra",
+		}, func(ctx context.Context, project app.Project, _ model.Actor, in workInput) error {
+			world, err := project.World(nil)
+			if err != nil {
+				return err
+			}
+			return delegation.Work(ctx, world, in.RequestID)
+		}),
 		own(s, op.Spec{
 			Name: "mcp", Summary: "Serve the agents' operations as MCP tools, on standard input and output",
 			Help:    "run passes this server to its host by itself. Add it to a host only for an agent that takes its own Turns.",
@@ -95,6 +112,10 @@ func (s *session) summarise(result runner.Result, err error) error {
 		s.status = exitRefused
 	}
 	return s.print(op.Result{Value: &result})
+}
+
+type workInput struct {
+	RequestID string `json:"request_id" arg:"REQUEST_ID" required:"true" help:"the request's id"`
 }
 
 type demoInput struct {

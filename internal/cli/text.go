@@ -9,6 +9,7 @@ import (
 
 	"yomp/internal/attached"
 	"yomp/internal/capture"
+	"yomp/internal/chat"
 	"yomp/internal/config"
 	"yomp/internal/install"
 	"yomp/internal/kernel"
@@ -130,8 +131,12 @@ func render(result op.Result) string {
 		p.hosts(value)
 	case *kernel.History:
 		p.history(value)
+	case *chat.File:
+		p.Write(value.Content)
 	default:
-		p.line("%s", op.JSON(result, nil))
+		if !p.conversational(value) {
+			p.line("%s", op.JSON(result, nil))
+		}
 	}
 	if result.Replayed {
 		p.line("That is the first result again; nothing was changed.")

@@ -70,6 +70,9 @@ func (p *page) turn(one *view.OneTurn) {
 	if check := turn.Check; check != nil {
 		p.row("Check", "$ "+check.Command+"\n"+cmp.Or(check.Output, "It "+check.Ending()+"."))
 	}
+	for _, steer := range one.Steers {
+		p.row("Steer", steer.Text+" ("+string(steer.Delivery)+")")
+	}
 	if turn.Context != "" {
 		p.row("Brief", "yomp context read "+turn.ID)
 	}

@@ -80,7 +80,7 @@ func (f *Fleet) add(project app.Project) *Project {
 		return f.projects[i]
 	}
 	project.Remote, project.Cwd = true, project.Dir
-	p := &Project{Project: project, ID: project.ID(), Name: filepath.Base(project.Dir), fleet: f, runs: map[string]*run{}}
+	p := &Project{Project: project, ID: project.ID(), Name: filepath.Base(project.Dir), fleet: f, runs: map[string]*run{}, speaking: map[string]bool{}}
 	if f.projects = append(f.projects, p); p.DB.Refresh() && !f.Alone {
 		p.Register() // it may have been moved or copied since its store was made
 	}

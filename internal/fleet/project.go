@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"yomp/internal/app"
+	"yomp/internal/chat"
 	"yomp/internal/config"
+	"yomp/internal/delegation"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/notice"
@@ -22,10 +24,11 @@ type Project struct {
 	app.Project
 	ID, Name string
 
-	fleet   *Fleet
-	mu      sync.Mutex
-	failure error
-	runs    map[string]*run // by Goal, ended ones too
+	fleet    *Fleet
+	mu       sync.Mutex
+	failure  error
+	runs     map[string]*run // by Goal, ended ones too
+	speaking map[string]bool // by Conversation
 }
 
 // Failure is why the store could not be read at the last look, or nil.
@@ -41,17 +44,18 @@ func (p *Project) watch() {
 	p.fleet.working.Go(func() { p.sendNotices(outbox) })
 	defer close(outbox)
 	var goals []*model.Goal
+	var due []string // Conversations
 	var activity int64
 	var swept, second time.Time
 	for looking := true; looking; looking = p.fleet.pause(ctx) {
 		before, fresh := activity, time.Since(swept) > 5*time.Second
 		var err error
 		if !p.DB.Refresh() {
-			activity, goals = 0, nil
+			activity, goals, due = 0, nil, nil
 		} else {
 			err = p.DB.Read(ctx, func(tx *store.Tx) error {
-				if activity = kernel.Activity(tx); activity != before || fresh {
-					goals, swept, fresh = kernel.Goals(tx), time.Now(), true
+				if activity = kernel.Activity(tx) + chat.Activity(tx); activity != before || fresh {
+					goals, due, swept, fresh = kernel.Goals(tx), chat.Due(tx), time.Now(), true
 				}
 				return nil
 			})
@@ -65,6 +69,7 @@ func (p *Project) watch() {
 		if err != nil || p.fleet.Alone {
 			continue
 		}
+		p.speak(due)
 		if p.tend(goals); fresh && len(outbox) == 0 {
 			outbox <- goals
 		}
@@ -79,9 +84,13 @@ func (p *Project) note(failure error) (news bool) {
 }
 
 // sendNotices delivers what no runner or command has, such as a notice whose target was down.
+// It also revives delegated workers.
 func (p *Project) sendNotices(latest <-chan []*model.Goal) {
 	settled := map[string]int64{} // the event up to which a Goal has nothing to send
 	for goals := range latest {
+		if slices.ContainsFunc(goals, func(goal *model.Goal) bool { return goal.Requests.Unfinished > 0 }) {
+			_ = delegation.Tend(p.fleet.ctx, p.Env) // watch reports a store that cannot be read
+		}
 		for _, goal := range goals {
 			if settled[goal.ID] == goal.Seq {
 				continue

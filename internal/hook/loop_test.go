@@ -100,7 +100,7 @@ func TestAnyDoubtSendsTheBriefWhole(t *testing.T) {
 		"the setting":         func(r *rig) { r.do(model.Actor{}, "config set", `{"key":"context-delivery","value":"off"}`) },
 		"the flag":            func(r *rig) { r.input.ContextDelivery = new("off") },
 		"a lost capture": func(r *rig) {
-			_ = r.env.DB.Write(r.Context(), func(tx *store.Tx) error { tx.Exec(`DELETE FROM captures`); return nil })
+			_ = r.env.DB.Write(r.Context(), func(tx *store.Tx) error { tx.Exec(`DELETE FROM blobs`); return nil })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

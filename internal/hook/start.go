@@ -100,7 +100,7 @@ func (c call) bind(tx *store.Tx, words string) (bound binding, err error) {
 	if err != nil {
 		return bound, err
 	}
-	if b.Goal.Todos == (model.Counts{}) {
+	if !b.Goal.Planned() {
 		b.AddObjective()
 	}
 	if t.GoalID = b.Goal.ID; old == nil {

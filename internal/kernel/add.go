@@ -111,7 +111,7 @@ func (b *Board) draft(d Draft) (*model.Todo, model.Unmet) {
 	unmet.Add(err)
 	todo.WriteScopes, err = cleanGlobs(d.WriteScope)
 	unmet.Add(err)
-	unmet.Add(checkAgent(d.Assignee))
+	unmet.Add(CheckAgent(d.Assignee))
 	if d.Until != "" || d.Every != 0 {
 		unmet.Add(b.until(todo, d.Until, d.Every))
 	}
@@ -125,7 +125,8 @@ func checkTitle(title string) error {
 	return model.Errorf(model.Invalid, "The title is empty.").Then("Say in a line what is to be done.")
 }
 
-func checkAgent(name string) error {
+// CheckAgent refuses a name that no Agent can have. An empty one is nobody's.
+func CheckAgent(name string) error {
 	if name == "" || validName(name) {
 		return nil
 	}

@@ -46,7 +46,7 @@ func Open(tx *store.Tx, by model.Actor) (*Board, error) {
 
 // Attend opens the caller's Goal whether or not its Turn is still live.
 func Attend(tx *store.Tx, by model.Actor) (*Board, error) {
-	err := checkAgent(by.AgentID)
+	err := CheckAgent(by.AgentID)
 	if err != nil {
 		return nil, err
 	}
@@ -207,6 +207,9 @@ func (b *Board) record(kind, subject string, rev *int64, detail string) {
 	b.tx.Changes, b.Goal.UpdatedAt = append(b.tx.Changes, change), b.tx.Now
 	events.Insert(b.tx, &Event{b.Goal.ID, b.nextSeq(), b.tx.Now, kind, subject, b.by.Name(), change.Detail})
 }
+
+// Note records a change that a capability has made to the Goal.
+func (b *Board) Note(kind, subject string) { b.record(kind, subject, &b.Goal.Rev, "") }
 
 func (b *Board) nextSeq() int64 {
 	b.Goal.Seq++

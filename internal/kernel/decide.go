@@ -55,6 +55,10 @@ func (b *Board) candidate(runner bool) (first *model.Todo, freed model.Time) {
 	}
 	var holders []*model.Todo
 	fits := func(todo *model.Todo) bool {
+		// Delivering a request launches nothing. A runner's agent finds it in its briefs.
+		if runner && todo.Kind == model.KindRequest {
+			return false
+		}
 		if len(todo.WriteScopes) > 0 && holders == nil {
 			holders = b.scopeHolders()
 		}

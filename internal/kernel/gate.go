@@ -40,7 +40,7 @@ func (b *Board) openGate(in gateInput) (OneGate, error) {
 		in.Blocks = []string{b.Turn.TodoID}
 	}
 	var unmet model.Unmet
-	unmet.Add(checkAgent(in.BlocksAgent))
+	unmet.Add(CheckAgent(in.BlocksAgent))
 	for _, id := range in.Blocks {
 		todo, err := b.FindTodo(id)
 		if unmet.Add(err); err == nil {

@@ -117,6 +117,11 @@ type GoalList struct {
 // Goals lists every Goal, oldest first.
 func Goals(tx *store.Tx) []*model.Goal { return goals.All(tx, `ORDER BY created_at, goal_id`) }
 
+// Latest lists the Goals that changed last, or only the one that is named.
+func Latest(tx *store.Tx, only string, limit int) []*model.Goal {
+	return goals.All(tx, `WHERE goal_id = $1 OR $1 = '' ORDER BY updated_at DESC LIMIT $2`, only, limit)
+}
+
 func listGoals(tx *store.Tx, _ model.Actor, _ struct{}) (GoalList, error) {
 	return GoalList{Goals(tx)}, nil
 }
@@ -154,7 +159,7 @@ func (b *Board) resumeGoal(struct{}) (OneGoal, error) {
 // Serve hands the Goal to serve, which from now on runs it whenever it has work.
 func (b *Board) Serve() {
 	b.Goal.Served, b.Goal.Trouble = true, ""
-	if b.record("goal.started", b.Goal.ID, &b.Goal.Rev, ""); b.Goal.Todos == (model.Counts{}) {
+	if b.record("goal.started", b.Goal.ID, &b.Goal.Rev, ""); !b.Goal.Planned() {
 		b.AddObjective()
 	}
 	_, _ = b.resumeGoal(struct{}{}) // it cannot fail
@@ -169,7 +174,7 @@ func (b *Board) setStatus(status model.GoalStatus, reason string) {
 // check passes. Otherwise the Goal gets a replan, or a Todo, to put that right.
 func (b *Board) conclude(result *model.CheckResult) {
 	goal := b.Goal
-	if goal.Status != model.GoalActive || goal.Unfinished() > 0 || goal.Todos.Done == 0 {
+	if goal.Status != model.GoalActive || goal.Unfinished() > 0 || goal.Achieved() == 0 {
 		return
 	}
 	if goal.Check == "" || result.Passed() && result.Command == goal.Check {

@@ -103,7 +103,7 @@ func (b *Board) ListFrom(status model.TodoStatus, skip int64, limit int) []*mode
 		return nil
 	}
 	finished := status == model.Done || status == model.Superseded
-	order, onward, rank, seq := `rank, seq`, `>=`, model.RankSubmitted, int64(0)
+	order, onward, rank, seq := `rank, seq`, `>=`, model.RankAside, int64(0)
 	if finished {
 		order, onward, rank, seq = `rank DESC, seq DESC`, `<=`, 0, b.Goal.Seq
 	}

@@ -79,6 +79,17 @@ func Ops() []op.Op {
 		}, dropTodo),
 
 		op.Write(op.Spec{
+			Name: "turn steer", OwnerOnly: true, Summary: "Correct the work of a running Turn",
+			Help: "A runner stops the host, keeps its work, and starts a new Turn in the same thread with your words in its brief. " +
+				"An attached agent gets them with its next brief. turn show says whether they were delivered.",
+			Example: `yomp turn steer 7hq2 "Keep the old flag working"`,
+		}, steerTurn),
+		op.Write(op.Spec{
+			Name: "turn interrupt", OwnerOnly: true, Summary: "Stop one Turn, and keep its work",
+			Help: "Its Todo then waits on a Gate, until you let it go on. If the agent finished first, that stands.", Example: "yomp turn interrupt 7hq2",
+		}, interruptTurn),
+
+		op.Write(op.Spec{
 			Name: "monitor add", Tool: true, Summary: "Poll a command; a change adds a Todo",
 			Help:    "No model is used. A Todo that comes after a monitor waits for its next change. todo drop ends a monitor.",
 			Example: `yomp monitor add "Upstream release" --probe "git ls-remote --tags origin" --every 1h --expires 30d`,

@@ -37,7 +37,7 @@ func (b *Board) RecordReport(report model.Report) {
 
 // RecordThread keeps the host's thread, for the next Turn on the same Todo to resume.
 func (b *Board) RecordThread(thread string) {
-	if b.Turn.Kind != model.Work {
+	if b.Turn.Kind != model.Work && b.Turn.Kind != model.KindRequest {
 		return
 	}
 	todo := b.Todo(b.Turn.TodoID)

@@ -22,11 +22,20 @@ type shelf struct {
 // fullShelf keeps what one new Todo rewrites to a page or two.
 const fullShelf = 6000
 
-func fold(text string) string {
+// Fold is text as a search compares it.
+func Fold(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
 		text = norm.NFC.String(cases.Fold().String(norm.NFKC.String(strings.ToValidUTF8(text, ""))))
 	}
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(text, "\x00", ""))), " ")
+}
+
+// Patterns are a query's words, each for `folded LIKE $1 ESCAPE '!'`.
+func Patterns(query string) (patterns []string) {
+	for word := range strings.FieldsSeq(Fold(query)) {
+		patterns = append(patterns, "%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word)+"%")
+	}
+	return patterns[:min(len(patterns), 32)]
 }
 
 // shelve makes a new Todo's text findable.
@@ -60,7 +69,7 @@ func (b *Board) reshelve(todo *model.Todo) {
 	b.putShelf(s)
 }
 
-func shelfLine(todo *model.Todo) string { return todo.ID + " " + fold(todo.Title+" "+todo.Body) + "\n" }
+func shelfLine(todo *model.Todo) string { return todo.ID + " " + Fold(todo.Title+" "+todo.Body) + "\n" }
 
 func (b *Board) putShelf(s *shelf) {
 	b.tx.Exec(`INSERT INTO shelves (goal_id, number, lines) VALUES ($1, $2, $3)
@@ -73,7 +82,7 @@ type searchInput struct {
 }
 
 func (b *Board) searchTodos(in searchInput) (TodoList, error) {
-	words, list := strings.Fields(fold(in.Query)), &Listing{Todos: []*model.Todo{}}
+	words, list := strings.Fields(Fold(in.Query)), &Listing{Todos: []*model.Todo{}}
 	lacks := func(text string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	}

@@ -59,7 +59,7 @@ func (b *Board) configureGoal(in configureInput) (OneGoal, error) {
 	old := goal.Objective
 	goal.Objective = *in.Objective
 	b.record("goal.objective", goal.ID, &goal.Rev, goal.Objective)
-	if b.movePlan(false); goal.Todos != (model.Counts{}) {
+	if b.movePlan(false); goal.Planned() {
 		b.replan(model.CauseObjective, "the objective has changed", "Fit the plan to the new objective. The old one was: "+old, "")
 	}
 	return OneGoal{Goal: goal}, nil

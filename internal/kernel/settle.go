@@ -29,6 +29,7 @@ func (b *Board) Terms(todo *model.Todo) Terms {
 	if todo == nil {
 		return terms
 	}
+	terms.Last = terms.Last && todo.Kind != model.KindRequest
 	terms.Waits = b.Waits(todo) || b.barrier(b.by.Name()) != nil
 	for _, gate := range b.gatesOf(todo.ID) {
 		if gate.Status == model.Approved {
@@ -60,10 +61,16 @@ func (b *Board) Unhindered() error {
 	if b.Goal.Status == model.GoalStopped {
 		unmet.Add(model.Errorf(model.Blocked, "The Goal is stopped: %s", b.Goal.Reason).Then("The owner can resume it with %s.", b.Goal.Command("goal resume")))
 	}
-	if gate := b.barrier(b.by.Name()); gate != nil {
-		unmet.Add(model.Errorf(model.Blocked, "Gate %s is open: %s", gate.ID, model.Clip(gate.Question, 200)).Then("The owner answers with %s.", gate.Answers()))
-	}
+	unmet.Add(b.Barred(b.by.Name()))
 	return unmet.Err()
+}
+
+// Barred is nil unless a Gate bars the whole Goal or an Agent.
+func (b *Board) Barred(agentID string) error {
+	if gate := b.barrier(agentID); gate != nil {
+		return model.Errorf(model.Blocked, "Gate %s is open: %s", gate.ID, model.Clip(gate.Question, 200)).Then("The owner answers with %s.", gate.Answers())
+	}
+	return nil
 }
 
 // MayComplete lists all that stands between a Todo and done, apart from its checks.
@@ -101,8 +108,12 @@ type Settlement struct {
 // Settle ends the caller's Turn: result, Todo, spend, successors and Goal together.
 // A landing that happened is settled even if the Turn has ended since.
 func (b *Board) Settle(s Settlement) {
-	if b.Turn.Kind == model.Replan {
+	switch b.Turn.Kind {
+	case model.Replan:
 		b.settleReplan(s)
+		return
+	case model.KindRequest:
+		b.settleRequest(s)
 		return
 	}
 	defer b.reviewPlan()

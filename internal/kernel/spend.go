@@ -52,7 +52,7 @@ func (b *Board) StopIfUnmetered() {
 		// A Turn that was cut short is excused if others did report.
 		silent := meter.Unit == model.UnitTokens && turn.Usage.Tokens == nil && (spent.Tokens == nil || b.Goal.Streak.Crashes == 0) ||
 			meter.Unit == model.UnitUSD && turn.Usage.USD == nil && (spent.USD == nil || b.Goal.Streak.Crashes == 0)
-		if silent && turn.Commit != "" && counts(turn) && turn.Outcome != model.Interrupted {
+		if silent && (turn.Commit != "" || turn.Kind == model.KindRequest) && counts(turn) && turn.Outcome != model.Interrupted {
 			b.Stop(fmt.Sprintf("The host reported no usage in %s, so the limit of %s cannot hold. Have it report (a command prints yomp_usage lines), or lift the limit with %s.",
 				meter.Unit, meter, b.Goal.Command("goal configure --no-limit %s", meter.Flag())))
 		}

@@ -133,7 +133,7 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 		return OneTodo{}, err
 	}
 	var unmet model.Unmet
-	if todo.Kind != model.Monitor {
+	if todo.Kind != model.Monitor && todo.Kind != model.KindRequest {
 		unmet.Add(b.editable(todo))
 	}
 	if todo.Author != model.ByAgent || fixedCheck(todo) {
@@ -151,7 +151,9 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 	if b.finish(todo, model.Superseded, in.Note); own {
 		b.sidestep(todo)
 	}
-	b.movePlan(true)
-	b.conclude(nil)
+	if todo.Kind != model.KindRequest {
+		b.movePlan(true)
+		b.conclude(nil)
+	}
 	return OneTodo{todo}, nil
 }

@@ -83,7 +83,7 @@ func (b *Board) add(todo *model.Todo) {
 }
 
 func (b *Board) insert(todo *model.Todo) {
-	if b.Goal.Status == model.GoalDone && todo.Kind != model.Monitor {
+	if b.Goal.Status == model.GoalDone && todo.Kind != model.Monitor && todo.Kind != model.KindRequest {
 		b.setStatus(model.GoalActive, "")
 	}
 	todo.Seq = b.nextSeq()
@@ -127,6 +127,8 @@ func rank(todo *model.Todo) model.Rank {
 	switch {
 	case todo.Finished():
 		return 0 // so that finished Todos list in the order of finishing
+	case todo.Attempt.Deferred, todo.Attempt.Delegated:
+		return model.RankAside
 	case todo.Attempt.Submission != nil:
 		return model.RankSubmitted
 	case todo.Kind == model.Review:
@@ -149,6 +151,9 @@ func (b *Board) finish(todo *model.Todo, status model.TodoStatus, detail string)
 		b.Goal.Monitors--
 	}
 	todo.Status, todo.Attempt.Submission, todo.Attempt.Failure = status, nil, nil
+	if settleSteers(todo, model.NotDelivered); todo.Kind == model.KindRequest {
+		b.closeRequest(todo)
+	}
 	b.record("todo."+string(status), todo.ID, &todo.Rev, detail)
 	todo.Seq, todo.FinishedAt = b.Goal.Seq, b.tx.Now
 	b.save(todo)

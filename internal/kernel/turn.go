@@ -95,7 +95,9 @@ func (b *Board) wanted(claim Claim) (*model.Todo, error) {
 	if todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID) {
 		unmet.Add(model.Errorf(model.Conflict, "Agent %s holds Todo %s.", b.turn(todo.TurnID).AgentID, todo.ID).
 			Then("Take another Todo, or wait until %s, when its lease ends unless renewed.", todo.DueAt))
-	} else if todo.TurnID == "" && todo.Rank < model.RankReplan {
+	} else if todo.Attempt.Delegated && claim.Host == "" && todo.TurnID == "" {
+		unmet.Add(model.Errorf(model.Blocked, "Todo %s is for the worker of a binding.", todo.ID).Then("Take another Todo."))
+	} else if todo.TurnID == "" && todo.Rank < model.RankReplan && todo.Rank != model.RankAside {
 		unmet.Add(model.Errorf(model.Blocked, "Todo %s is for a runner, which reviews and lands work.", todo.ID).Then("Take another Todo."))
 	}
 	if todo.Assignee != "" && todo.Assignee != b.by.Name() {
@@ -152,7 +154,8 @@ func (b *Board) Renew() error {
 // Admit refuses to launch a Turn that something has come to block since it was leased.
 func (b *Board) Admit() error {
 	todo := b.Todo(b.Turn.TodoID)
-	unmet := b.waitErrors(todo, b.pending(todo.ID, shortList))
+	var unmet model.Unmet
+	unmet.Add(b.Unready(todo))
 	unmet.Add(b.Unhindered())
 	if state := b.resting([]string{b.Turn.Host}); state.Until != 0 {
 		unmet.Add(model.Errorf(model.Blocked, "The host rests until %s.", state.Until).Then("Try again then."))
@@ -197,6 +200,7 @@ func (b *Board) end(turn *model.Turn, outcome model.Outcome, reason string) {
 	turns.Update(b.tx, turn)
 	b.charge(turn)
 	b.record("turn."+string(outcome), turn.ID, new(turn.Seq), reason)
+	b.holdAfter(turn)
 }
 
 func (b *Board) turn(id string) *model.Turn {
@@ -208,6 +212,25 @@ func (b *Board) turn(id string) *model.Turn {
 
 func (b *Board) liveTurn(agentID string) *model.Turn {
 	return turns.First(b.tx, `WHERE goal_id = $1 AND agent_id = $2 AND outcome = '' AND expires_at > $3`, b.Goal.ID, agentID, b.tx.Now)
+}
+
+// Busy reports whether an Agent holds a live Turn.
+func (b *Board) Busy(agentID string) bool { return b.liveTurn(agentID) != nil }
+
+// Holder is the live Turn on a Todo, or nil.
+func (b *Board) Holder(todoID string) *model.Turn {
+	if id := b.Todo(todoID).TurnID; id != "" {
+		return b.turn(id)
+	}
+	return nil
+}
+
+// AgentOf names a caller, who may have given only a Turn.
+func AgentOf(tx *store.Tx, by model.Actor) string {
+	if id, _, err := find(tx, "Turn", by.TurnID, ""); err == nil {
+		return store.Value[string](tx, `SELECT agent_id FROM turns WHERE turn_id = $1`, id)
+	}
+	return by.AgentID
 }
 
 // TurnsIn lists the unsettled Turns of a runner's slot, in every Goal.

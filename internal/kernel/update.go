@@ -87,6 +87,9 @@ func (b *Board) editable(todo *model.Todo) error {
 	if todo.Kind == model.Monitor {
 		return model.Errorf(model.Blocked, "Todo %s is a monitor, which cannot be changed.", todo.ID).Then("Drop it, and add another.")
 	}
+	if todo.Kind == model.KindRequest {
+		return model.Errorf(model.Blocked, "Todo %s is a request, which cannot be changed.", todo.ID).Then("Send another; the owner can drop this one.")
+	}
 	if todo.Kind != model.Work {
 		return model.Errorf(model.Blocked, "Todo %s is a %s, which ends with the Todo that it is about.", todo.ID, todo.Kind).Then("Change that Todo instead.")
 	}
@@ -98,7 +101,7 @@ func (b *Board) edit(todo *model.Todo, in updateInput) (unmet model.Unmet) {
 	todo.Assignee, todo.NotBefore = *cmp.Or(in.Assignee, &todo.Assignee), *cmp.Or(in.NotBefore, &todo.NotBefore)
 	todo.Priority = cmp.Or(in.Priority, todo.Priority)
 	unmet.Add(checkTitle(todo.Title))
-	unmet.Add(checkAgent(todo.Assignee))
+	unmet.Add(CheckAgent(todo.Assignee))
 	if in.Check != nil {
 		check, err := cleanCheck(*in.Check)
 		if unmet.Add(err); check != todo.Check || b.by.IsOwner() {

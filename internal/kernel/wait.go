@@ -102,6 +102,11 @@ func (b *Board) Explain(todo *model.Todo, limit int) *model.Todo {
 	return todo
 }
 
+// Unready is nil unless a Todo waits on something.
+func (b *Board) Unready(todo *model.Todo) error {
+	return b.waitErrors(todo, b.pending(todo.ID, shortList)).Err()
+}
+
 // waitErrors says what a Todo waits on, and what ends each wait.
 func (b *Board) waitErrors(todo *model.Todo, waits []model.Wait) model.Unmet {
 	var unmet model.Unmet

@@ -1,25 +1,60 @@
 package mcp
 
 import (
+	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yomp/internal/delegation"
 	"yomp/internal/op"
+	"yomp/internal/store"
 )
 
 // listing writes the list of tools, which an agent pays for in every request. It must stay under 6 KB.
 type listing struct {
 	managed   bool
+	replying  bool     // in a conversation
 	explained []string // the help that an earlier tool has given
 }
 
-// unlisted are the tools that an attached agent and a managed Turn do without.
-var unlisted = map[bool][]string{false: {"monitor add", "gate list"}, true: {"goal create", "quota should-run", "gate list", "status"}}
+// What each kind of caller is offered, beyond or instead of the usual tools.
+var (
+	unlisted = map[bool][]string{
+		false: {"monitor add", "gate list", "chat propose"},
+		true:  {"goal create", "quota should-run", "gate list", "status", "chat propose"},
+	}
+	inReply = []string{
+		"overview", "status", "todo list", "todo search", "history", "results", "gate list", "config show", "chat propose",
+		"inbox send", "inbox status", "delegation list", "delegation inspect", "delegation start", "delegation read",
+	}
+)
 
 func (l *listing) offers(o op.Op) bool {
+	if l.replying {
+		return slices.Contains(inReply, o.Name)
+	}
 	return o.Tool && !slices.Contains(unlisted[l.managed], o.Name)
+}
+
+// lazily leaves the tools for requests out of the list until a project has a binding or a request. They can be called all the same.
+func lazily(env op.Env) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			result, err := next(ctx, method, request)
+			list, listing := result.(*sdk.ListToolsResult)
+			inUse := false
+			if listing && list != nil {
+				_ = env.DB.Read(ctx, func(tx *store.Tx) error { inUse = delegation.InUse(tx); return nil }) // a call will say what is wrong
+				list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(tool *sdk.Tool) bool {
+					return !inUse && (strings.HasPrefix(tool.Name, "inbox_") || strings.HasPrefix(tool.Name, "delegation_"))
+				})
+			}
+			return result, err
+		}
+	}
 }
 
 // describe lists the fields that agents need. The others are accepted all the same.
@@ -31,6 +66,12 @@ func (l *listing) describe(o op.Op) *sdk.Tool {
 	}
 	if !l.managed && o.Name == "done" {
 		fields = append(slices.Clip(fields), op.Field{Name: "turn_id", Type: op.Text})
+	}
+	if l.replying && o.Name != "overview" && o.Name != "inbox send" {
+		fields = append(slices.Clip(fields), op.Field{Name: "goal_id", Type: op.Text})
+	}
+	if o.Name == "delegation start" {
+		fields = append(slices.Clip(fields), op.Field{Name: "operation_id", Type: op.Text, Help: "a repeat under this id starts no second worker"})
 	}
 	for _, field := range fields {
 		if field.Tool == "-" || field.Tool == "managed" && !l.managed {

@@ -34,9 +34,15 @@ func NewServer(env op.Env, by model.Actor, version string) *sdk.Server {
 	if managed {
 		instructions = "yomp runs this Turn. Use done to report, todo_add to plan further work, and gate_open to ask the owner."
 	}
+	if by.ReplyID != "" {
+		instructions = "yomp keeps the owner's Goals. Read how they stand, propose changes with chat_propose, and ask other Agents with inbox_send."
+	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "yomp", Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	session := app.ThreadAgent("mcp", model.NewID())
-	list := listing{managed: managed}
+	list := listing{managed: managed, replying: by.ReplyID != ""}
+	if !list.replying {
+		server.AddReceivingMiddleware(lazily(env))
+	}
 	for _, o := range app.Ops() {
 		if !list.offers(o) {
 			continue

@@ -11,6 +11,9 @@ type Actor struct {
 	AgentID string // empty for the owner
 	TurnID  string
 	Unnamed bool // AgentID was made up from a host's marker, so a Turn's own Agent overrides it
+
+	// These are set for a model that is replying in a conversation.
+	ConversationID, ReplyID string
 }
 
 // IsOwner reports whether the caller is the person.

@@ -42,14 +42,15 @@ type Goal struct {
 	Trouble      string               `json:"trouble,omitempty" db:"trouble"` // why its last run could not go on
 
 	// Running totals, so that no command counts rows.
-	Todos    Counts `json:"-" db:"todos"`
-	Spent    Spend  `json:"-" db:"spent"`
-	Streak   Streak `json:"-" db:"streak"`
-	Seq      int64  `json:"-" db:"seq"`      // the number of the last event
-	Rev      int64  `json:"-" db:"rev"`      // moves with settings and status only
-	PlanSeq  int64  `json:"-" db:"plan_seq"` // the last event that moved the plan
-	Monitors int64  `json:"-" db:"monitors"` // the waiting Todos that are monitors
-	Limited  string `json:"-" db:"limited"`  // the limit that the owner was last told of
+	Todos    Counts        `json:"-" db:"todos"`
+	Spent    Spend         `json:"-" db:"spent"`
+	Streak   Streak        `json:"-" db:"streak"`
+	Seq      int64         `json:"-" db:"seq"`      // the number of the last event
+	Rev      int64         `json:"-" db:"rev"`      // moves with settings and status only
+	PlanSeq  int64         `json:"-" db:"plan_seq"` // the last event that moved the plan
+	Monitors int64         `json:"-" db:"monitors"` // the waiting Todos that are monitors
+	Requests RequestCounts `json:"-" db:"requests"`
+	Limited  string        `json:"-" db:"limited"` // the limit that the owner was last told of
 }
 
 // Command spells a yomp command for this Goal, as suggestions quote it.
@@ -67,7 +68,15 @@ func (g *Goal) Pursues(words string) bool {
 
 // Unfinished is how many Todos keep the Goal from being done.
 func (g *Goal) Unfinished() int64 {
-	return g.Todos.Open + g.Todos.Waiting + g.Todos.Running - g.Monitors
+	return g.Todos.Open + g.Todos.Waiting + g.Todos.Running - g.Monitors - g.Requests.Unfinished
+}
+
+// Achieved is how many Todos of the Goal's own plan are done.
+func (g *Goal) Achieved() int64 { return g.Todos.Done - g.Requests.Done }
+
+// Planned reports whether the Goal has ever had a Todo of its own.
+func (g *Goal) Planned() bool {
+	return g.Todos.Open+g.Todos.Waiting+g.Todos.Running+g.Todos.Done+g.Todos.Superseded > g.Requests.All
 }
 
 // Streak is how a Goal's latest Turns have gone, for the brakes and for replans.

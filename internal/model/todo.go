@@ -19,10 +19,11 @@ type Kind string
 
 // The kinds of Todo.
 const (
-	Work    Kind = "work"
-	Replan  Kind = "replan"
-	Review  Kind = "review"
-	Monitor Kind = "monitor"
+	Work        Kind = "work"
+	Replan      Kind = "replan"
+	Review      Kind = "review"
+	Monitor     Kind = "monitor"
+	KindRequest Kind = "request"
 )
 
 // Priority runs from P0, the most urgent, to P4.
@@ -107,8 +108,9 @@ func (t *Todo) Head() *Todo {
 // Rank orders the queue: what yomp added comes before work, which goes by priority.
 type Rank int64
 
-// The ranks before P0. Only a runner can take the first two.
+// The ranks before P0. The first is never offered, and only a runner can take the next two.
 const (
+	RankAside     Rank = -4
 	RankSubmitted Rank = -3
 	RankReview    Rank = -2
 	RankReplan    Rank = -1
@@ -167,6 +169,10 @@ type Attempt struct {
 	Idle         int          `json:"idle,omitempty"`        // Turns in a row that made no progress
 	Replanned    Cause        `json:"replanned,omitempty"`   // the stall that has had its replan
 	Blocker      string       `json:"blocker,omitempty"`     // what the last Turn said that it was blocked by
+	Steers       []Steer      `json:"steers,omitempty"`
+	Asked        bool         `json:"asked,omitempty"`     // its Turns have sent requests
+	Deferred     bool         `json:"deferred,omitempty"`  // a request that its recipient has put off
+	Delegated    bool         `json:"delegated,omitempty"` // a request that only its binding's worker may take
 	SameBlocker  bool         `json:"same_blocker,omitempty"`
 	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
 }

@@ -72,10 +72,20 @@ type Turn struct {
 	Free     bool     `json:"-" db:"free"`     // a lease for judging a Submission, not an attempt
 	Advanced bool     `json:"-" db:"advanced"` // work reached a new tree, or a replan changed the plan
 	From     string   `json:"-" db:"start_tree"`
+	Halt     Halt     `json:"halt,omitempty" db:"halt"`
 	Tree     string   `json:"-" db:"tree"`
 	Seq      int64    `json:"-" db:"seq"`
 	ReadSeq  int64    `json:"-" db:"read_seq"` // the last event that a replan's agent has read
 }
+
+// Halt is why the owner wants a Turn's host stopped.
+type Halt string
+
+// The reasons.
+const (
+	HaltSteer     Halt = "steer"
+	HaltInterrupt Halt = "interrupt"
+)
 
 // Managed reports whether yomp launched the host.
 func (t *Turn) Managed() bool { return t.Host != "" }

@@ -55,6 +55,9 @@ func notAnObject(err error) error {
 var expected = map[Type]string{Text: "text", Texts: "a list of texts", Integer: "a whole number", Number: "a number", Switch: "true or false"}
 
 func (f Field) decode(raw json.RawMessage, into reflect.Value) error {
+	if f.Type == Objects {
+		return f.decodeObjects(raw, into)
+	}
 	if f.Type == Texts && raw[0] == '"' {
 		raw = slices.Concat([]byte("["), raw, []byte("]")) // a flag given once
 	}
@@ -78,6 +81,21 @@ func (f Field) decode(raw json.RawMessage, into reflect.Value) error {
 		}
 	}
 	return nil
+}
+
+func (f Field) decodeObjects(raw json.RawMessage, into reflect.Value) error {
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) != nil {
+		return model.Errorf(model.Invalid, "%s must be a list of JSON objects, not %s.", f.Name, model.Clip(string(raw), 40))
+	}
+	into.Set(reflect.MakeSlice(f.Go, len(items), len(items)))
+	var unmet model.Unmet
+	for i, item := range items {
+		if err := Decode(item, into.Index(i).Addr().Interface()); err != nil {
+			unmet.Add(model.Errorf(model.Invalid, "Item %d of %s: %v", i+1, f.Name, err).Then("%s", model.AsError(err).Next))
+		}
+	}
+	return unmet.Err()
 }
 
 func (f Field) checkText(text string) error {

@@ -17,6 +17,13 @@ import (
 // File is the text of a file. On the command line its flag takes the path.
 type File string
 
+// Upload is a file with its name. On the command line its flag takes the path.
+type Upload struct {
+	Name      string `json:"name" required:"true" help:"the file's name"`
+	MediaType string `json:"media_type" help:"its type, if known"`
+	Base64    string `json:"base64" help:"its bytes"`
+}
+
 // Type is the form of a Field's value.
 type Type string
 
@@ -24,6 +31,7 @@ type Type string
 const (
 	Text    Type = "string"
 	Texts   Type = "array"
+	Objects Type = "objects"
 	Integer Type = "integer"
 	Number  Type = "number"
 	Switch  Type = "boolean"
@@ -56,8 +64,22 @@ func (f Field) Schema() *jsonschema.Schema {
 		value = &jsonschema.Schema{Type: string(Text)}
 		schema.Items = value
 	}
+	if f.Type == Objects {
+		schema.Type, schema.Items = string(Texts), Object(FieldsOf(f.Go.Elem()))
+	}
 	for _, choice := range f.Enum {
 		value.Enum = append(value.Enum, choice)
+	}
+	return schema
+}
+
+// Object describes a value with these fields.
+func Object(fields []Field) *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, field := range fields {
+		if schema.Properties[field.Name] = field.Schema(); field.Required {
+			schema.Required = append(schema.Required, field.Name)
+		}
 	}
 	return schema
 }
@@ -130,6 +152,12 @@ func (f Field) In(holder any) reflect.Value {
 // text, for Decode to refuse. Of several values for one that is no list, the last wins.
 func (f Field) JSON(words []string) json.RawMessage {
 	last := words[len(words)-1]
+	if list := "[" + strings.Join(words, ",") + "]"; f.Type == Objects && json.Valid([]byte(list)) {
+		if len(words) == 1 && strings.HasPrefix(strings.TrimSpace(last), "[") {
+			list = last
+		}
+		return json.RawMessage(list)
+	}
 	var value any = last
 	if f.Type == Texts && f.Words {
 		value = strings.Split(strings.ReplaceAll(strings.Join(words, ","), " ", ""), ",")
@@ -151,6 +179,9 @@ var typesByKind = map[reflect.Kind]Type{reflect.Slice: Texts, reflect.Int64: Int
 func typeOf(t reflect.Type) Type {
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
 		return Text
+	}
+	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		return Objects
 	}
 	return cmp.Or(typesByKind[t.Kind()], Text)
 }

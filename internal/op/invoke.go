@@ -46,6 +46,9 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 		return Result{}, model.Errorf(model.OwnerOnly, "Only the owner may run %s, and this caller is an agent.", o.Name).
 			Then("Ask the owner to do it from their own terminal.")
 	}
+	if o.Writes && !o.InReply && call.By.ReplyID != "" {
+		return Result{}, model.Errorf(model.Blocked, "A conversation changes nothing itself, so it cannot run %s.", o.Name).Then("Propose the change with chat propose, for the person to confirm.")
+	}
 	if call.DryRun || call.Expect != "" || call.OperationID != "" {
 		canonical, _ := json.Marshal(in)
 		call.digest = digest(o.Name, call.By.GoalID, call.By.TurnID, string(call.By.Source()), string(canonical))
@@ -58,14 +61,22 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 		out := o.empty()
 		if err := env.DB.Read(ctx, func(tx *store.Tx) error { return call.replay(tx, out) }); err != nil || call.result.Replayed {
 			call.result.Value = out
-			return call.result, err
+			return o.finish(call, err)
 		}
 	}
-	if call.result.Value, err = o.run(call, in); err == nil && o.After != nil && !call.DryRun {
+	call.result.Value, err = o.run(call, in)
+	return o.finish(call, err)
+}
+
+func (o Op) finish(call *Call, err error) (Result, error) {
+	if err == nil && o.After != nil && !call.DryRun {
 		o.After(call)
 	}
 	return call.result, err
 }
+
+// Value is the operation's result, for After.
+func (call *Call) Value() any { return call.result.Value }
 
 // Identify lets a caller's own words refine what the interface knows. A process
 // that runs inside a Turn cannot step out of it.
@@ -73,6 +84,9 @@ func Identify(by model.Actor, said Caller) (model.Actor, error) {
 	if by.TurnID != "" && !strings.HasPrefix(by.TurnID, said.TurnID) {
 		return by, model.Errorf(model.Conflict, "This process runs inside Turn %s, and cannot act as Turn %s.", by.TurnID, said.TurnID).
 			Then("Leave out the Turn's id.")
+	}
+	if by.ReplyID != "" && (said.TurnID != "" || said.AgentID != "" && said.AgentID != by.AgentID) {
+		return by, model.Errorf(model.Conflict, "This process speaks for %s in a conversation, and cannot act as anybody else.", by.AgentID).Then("Leave out agent_id and turn_id.")
 	}
 	if by.TurnID == "" {
 		by.TurnID = said.TurnID

@@ -18,6 +18,7 @@ type Spec struct {
 	Example   string
 	OwnerOnly bool
 	Tool      bool // agents get it over MCP
+	InReply   bool // a write that a conversation's model may make
 }
 
 // Op is an operation.
@@ -26,7 +27,7 @@ type Op struct {
 	Writes bool
 	Long   bool // it may run other programs
 
-	// After, if set, runs once a write has committed.
+	// After, if set, runs once a write has committed, or has been replayed.
 	After func(*Call)
 
 	input reflect.Type

@@ -58,7 +58,7 @@ func Decide(f Facts) Decision {
 	switch {
 	case goal.Status == model.GoalStopped:
 		return halt(Stop, model.Blocked, 0, "The Goal is stopped: %s The owner can resume it with %s.", goal.Reason, goal.Command("goal resume"))
-	case goal.Status == model.GoalDone:
+	case goal.Status == model.GoalDone && f.Held == nil && f.Candidate == nil: // a request can still be answered
 		return halt(Stop, model.Blocked, 0, "The Goal is done. Adding a Todo reopens it.")
 	case f.Barrier != nil:
 		return ask(f.Barrier, 0)

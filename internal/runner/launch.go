@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"yomp/internal/brief"
@@ -19,6 +20,7 @@ import (
 // launch is the Effect of starting a host and keeping what it leaves.
 type launch struct {
 	*turn
+	dir    string
 	tenant workspace.Tenant
 	tree   brief.Worktree
 	brief  string
@@ -50,8 +52,8 @@ func (t *turn) launch(ctx context.Context, start, tip git.Commit, tree brief.Wor
 		}
 	}
 	tree.Tools = t.hostName != "command"
-	l := &launch{turn: t, tree: tree, tenant: workspace.Tenant{GoalID: t.GoalID, TodoID: t.TodoID, TurnID: t.ID, Start: start, Tip: tip}}
-	outcome, err := effect.Perform(ctx, t.DB, effect.Effect{Key: "launch-" + t.ID, GoalID: t.GoalID, Kind: effect.Launch, Subject: t.TodoID, Payload: t.ID}, l)
+	l := &launch{turn: t, dir: t.slot.Work.Dir, tree: tree, tenant: workspace.Tenant{GoalID: t.GoalID, TodoID: t.TodoID, TurnID: t.ID, Start: start, Tip: tip}}
+	outcome, err := effect.Perform(ctx, t.DB, l.record(), l)
 	if err = cmp.Or(err, l.keepErr); err == nil {
 		err = t.slot.Let(nil)
 	}
@@ -61,23 +63,25 @@ func (t *turn) launch(ctx context.Context, start, tip git.Commit, tree brief.Wor
 	return cmp.Or(err, l.halted)
 }
 
-// Admit implements effect.Action. Set-up takes time, in which the Goal may have been stopped or gated.
-func (l *launch) Admit(tx *store.Tx) error {
-	return kernel.Attending(l.actor(), func(b *kernel.Board) error {
-		if err := cmp.Or(b.Renew(), b.Admit()); err != nil {
-			return err
-		}
-		l.brief, l.meters = brief.Write(tx, b, l.tree).Whole(), b.Meters()
-		return nil
-	})(tx)
+func (l *launch) record() effect.Effect {
+	return effect.Effect{Key: "launch-" + l.ID, GoalID: l.GoalID, Kind: effect.Launch, Subject: l.TodoID, Payload: l.ID}
 }
 
-// Act implements effect.Action.
-func (l *launch) Act(ctx context.Context) error {
-	l.left.Ending = model.NeverStarted
-	if err := l.slot.Let(&l.tenant); err != nil {
+// Admit implements effect.Action. Set-up takes time, in which the Goal may have been stopped or gated.
+func (l *launch) Admit(tx *store.Tx) error {
+	return kernel.Attending(l.actor(), func(b *kernel.Board) error { return l.admit(tx, b) })(tx)
+}
+
+func (l *launch) admit(tx *store.Tx, b *kernel.Board) error {
+	if err := cmp.Or(b.Renew(), b.Admit(), unhalted(b)); err != nil {
 		return err
 	}
+	l.brief, l.meters, l.left.Ending = brief.Write(tx, b, l.tree).Whole(), b.Meters(), model.NeverStarted
+	return nil
+}
+
+// converse runs the host to its end.
+func (l *launch) converse(ctx context.Context) error {
 	log, err := l.home.NewLog(l.ID)
 	if err != nil {
 		return err
@@ -93,7 +97,17 @@ func (l *launch) Act(ctx context.Context) error {
 	if o.resetAt != 0 {
 		l.left.ResetAt, l.left.Reason = max(l.left.ResetAt, o.resetAt), cmp.Or(l.left.Reason, string(errReserve))
 	}
+	return nil
+}
 
+// Act implements effect.Action.
+func (l *launch) Act(ctx context.Context) error {
+	if err := l.slot.Let(&l.tenant); err != nil {
+		return err
+	}
+	if err := l.converse(ctx); err != nil {
+		return err
+	}
 	// From here on, a crash does not cost another launch.
 	l.tenant.Returned = &l.left
 	if l.keepErr = l.slot.Let(&l.tenant); l.keepErr == nil {
@@ -133,7 +147,7 @@ func (l *launch) classify(result host.Result, cause error) model.Return {
 	case cause != nil:
 		left.Ending, left.Reason, l.halted = model.Halted, cause.Error(), cause
 	default:
-		left.Ending, left.Reason = cmp.Or(endings[failure.Class], model.Crashed), model.Clip(failure.Message, 400)
+		left.Ending, left.Reason = Ending(failure), model.Clip(failure.Message, 400)
 		if !failure.ResetAt.IsZero() {
 			left.ResetAt = model.At(failure.ResetAt)
 		}
@@ -141,23 +155,27 @@ func (l *launch) classify(result host.Result, cause error) model.Return {
 	return left
 }
 
+// equip gives a launch the worker's settings, bounds and environment, and yomp's tools. own say who calls those.
+func (w *worker) equip(launch host.Launch, own []string) host.Launch {
+	launch.Model, launch.Network = model.Known(w.settings.Model), *w.settings.Network
+	launch.Writable, launch.Protected, launch.Hidden = w.bounds.Writable, w.bounds.Protected, w.bounds.Hidden
+	launch.Env = slices.Concat(w.environ(), own, []string{"YOMP_DIR=" + w.StoreDir})
+	launch.Tools = host.Tools{Command: w.Self, Args: []string{"mcp"}}
+	// The tools may start a delegated worker, whose host needs all that this one has.
+	for _, variable := range launch.Env {
+		if name, _, _ := strings.Cut(variable, "="); name != "" && !slices.Contains(launch.Tools.Env, name) {
+			launch.Tools.Env = append(launch.Tools.Env, name)
+		}
+	}
+	return launch
+}
+
 func (l *launch) describe(log *workspace.Log) host.Launch {
-	own := []string{
-		"YOMP_DIR=" + l.StoreDir, "YOMP_GOAL_ID=" + l.GoalID, "YOMP_AGENT_ID=" + l.AgentID,
-		"YOMP_TURN_ID=" + l.ID, "YOMP_TODO_ID=" + l.TodoID, "YOMP_TODO_KIND=" + string(l.Kind),
-	}
-	names := []string{"YOMP_DATABASE_URL", "PGPASSWORD", "PGPASSFILE", "XDG_STATE_HOME"}
-	for _, variable := range own {
-		name, _, _ := strings.Cut(variable, "=")
-		names = append(names, name)
-	}
-	launch := host.Launch{
-		Dir: l.slot.Work.Dir, Brief: l.brief, Model: model.Known(l.settings.Model), ReadOnly: l.Kind != model.Work, Network: *l.settings.Network,
-		Writable: l.bounds.Writable, Protected: l.bounds.Protected, Hidden: l.bounds.Hidden,
-		Env: append(l.environ(), own...), Mark: l.slot.ID(), Log: log,
-		Tools: host.Tools{Command: l.Self, Args: []string{"mcp"}, Env: names},
-	}
-	if attempt := l.terms.Todo.Attempt; attempt.Host == l.hostName && l.Kind == model.Work {
+	writes := l.Kind == model.Work || l.Kind == model.KindRequest
+	launch := l.equip(host.Launch{Dir: l.dir, Brief: l.brief, ReadOnly: !writes, Mark: l.Slot, Log: log}, []string{
+		"YOMP_GOAL_ID=" + l.GoalID, "YOMP_AGENT_ID=" + l.AgentID, "YOMP_TURN_ID=" + l.ID, "YOMP_TODO_ID=" + l.TodoID, "YOMP_TODO_KIND=" + string(l.Kind),
+	})
+	if attempt := l.terms.Todo.Attempt; attempt.Host == l.hostName && writes {
 		launch.Thread = attempt.Thread
 	}
 	// A host that gives dollars only at its end must hold itself to its share of what is left.

@@ -229,7 +229,7 @@ func openGoal(tx *store.Tx, by model.Actor, in Order) (b *kernel.Board, notice s
 	if b, err = kernel.Attend(tx, by); err != nil {
 		return nil, "", err
 	}
-	if objective != "" && b.Goal.Todos == (model.Counts{}) {
+	if objective != "" && !b.Goal.Planned() {
 		b.AddObjective()
 	}
 	_, err = b.Configure(in.Settings)

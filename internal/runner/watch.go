@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -58,5 +59,16 @@ func mayGoOn(b *kernel.Board) error {
 	if b.Goal.Status == model.GoalStopped {
 		return model.Errorf(model.Blocked, "The Goal was stopped.")
 	}
-	return b.Alive()
+	return cmp.Or(b.Alive(), unhalted(b))
+}
+
+// unhalted refuses a Turn that the owner has steered or interrupted, until its host has ended. From then on its work stands.
+func unhalted(b *kernel.Board) error {
+	switch {
+	case b.Turn.Halt == "" || b.Turn.Commit != "" || b.Turn.Free:
+		return nil
+	case b.Turn.Halt == model.HaltSteer:
+		return model.Errorf(model.Blocked, "The owner sent a correction.")
+	}
+	return model.Errorf(model.Blocked, "The owner interrupted it.")
 }

@@ -64,7 +64,7 @@ func (postgres) stamp(tx *Tx) (version int, now model.Time) {
 
 // dialect makes text sort by bytes, as in SQLite, which lookups by prefix rely on.
 func (postgres) dialect(schema string) string {
-	return strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "").Replace(schema)
+	return strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " BLOB", " BYTEA", " WITHOUT ROWID", "").Replace(schema)
 }
 
 func (postgres) explain(err error) *model.Error {

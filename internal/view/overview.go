@@ -59,7 +59,7 @@ func overview(call *op.Call, in overviewInput) (o Overview, err error) {
 		o = Overview{Goals: []Summary{}, Since: cmp.Or(in.Since, tx.Now.Add(-model.Day))}
 		for _, goal := range kernel.Goals(tx) {
 			// However many Goals are long done, they cost a row each.
-			if goal.Status == model.GoalDone && goal.Monitors == 0 && goal.UpdatedAt <= o.Since {
+			if goal.Status == model.GoalDone && goal.Monitors+goal.Requests.Unfinished == 0 && goal.UpdatedAt <= o.Since {
 				status := kernel.Status{Goal: goal, Todos: goal.Todos, Gates: []*model.Gate{}, Spent: goal.Spend(), Action: rule.Stop}
 				o.Goals = append(o.Goals, Summary{Status: status, State: Done, Lately: Lately{Spent: model.Spend{}.Shown(false)}})
 				continue
@@ -71,7 +71,7 @@ func overview(call *op.Call, in overviewInput) (o Overview, err error) {
 			s := Summary{Status: b.Status(), Attended: runners.Attended(goal.ID), Lately: Lately{Spent: b.SpentSince(o.Since)}}
 			s.Lately.Done, s.Lately.More = b.DoneSince(o.Since)
 			for _, turn := range b.Live() {
-				if runners.Owns(turn.Slot) && !s.Attended {
+				if runners.Owns(turn.Slot) && (turn.Kind == model.KindRequest && !runners.Attended(turn.TodoID) || turn.Kind != model.KindRequest && !s.Attended) {
 					s.Orphaned = append(s.Orphaned, turn)
 				} else {
 					s.Live = append(s.Live, turn)
@@ -90,12 +90,12 @@ func (s Summary) state(nextPoll model.Time) State {
 	switch goal := s.Goal; {
 	case goal.Status == model.GoalStopped:
 		return Stopped
+	case len(s.Live) > 0:
+		return Running
 	case goal.Status == model.GoalDone && goal.Monitors > 0 && s.Attended:
 		return Watching
 	case goal.Status == model.GoalDone:
 		return Done
-	case len(s.Live) > 0:
-		return Running
 	case s.Action == rule.Ask, s.Action == rule.Stop, goal.Trouble != "" && !s.Attended:
 		return NeedsYou
 	case s.Action != rule.Wait, len(s.Orphaned) > 0:
@@ -104,7 +104,7 @@ func (s Summary) state(nextPoll model.Time) State {
 		return Watching
 	case s.WakeAt != 0:
 		return Scheduled
-	case s.Todos.Open > 0:
+	case s.Todos.Open > 0 && goal.Unfinished() > 0:
 		return Queued
 	}
 	return Idle

@@ -8,15 +8,17 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/store"
 	"yomp/internal/verify"
 	"yomp/internal/workspace"
 )
 
 // OneTurn is the result of `turn show`.
 type OneTurn struct {
-	Turn *model.Turn `json:"turn"`
-	Todo *model.Todo `json:"todo"`
-	Diff *Diff       `json:"diff"`
+	Turn   *model.Turn   `json:"turn"`
+	Todo   *model.Todo   `json:"todo"`
+	Steers []model.Steer `json:"steers,omitempty"` // on its Todo
+	Diff   *Diff         `json:"diff"`
 }
 
 type turnRef struct {
@@ -28,10 +30,19 @@ func (ref turnRef) read(call *op.Call) (one OneTurn, err error) {
 	if by.TurnID == "" {
 		return one, model.Errorf(model.Invalid, "No Turn is named.").Then("Give its id, as yomp history shows it.")
 	}
-	err = call.DB.Read(call.Context, kernel.Attending(by, func(b *kernel.Board) error {
+	err = call.DB.Read(call.Context, func(tx *store.Tx) error {
+		b, err := kernel.Attend(tx, by)
+		if err != nil {
+			return err
+		}
+		// Its log and its corrections may tell of requests that are not the caller's to read.
+		if !call.By.IsOwner() && kernel.AgentOf(tx, call.By) != b.Turn.AgentID {
+			return model.Errorf(model.OwnerOnly, "Turn %s is another Agent's.", b.Turn.ID).Then("See %s for how it ended.", b.Goal.Command("history"))
+		}
 		one = OneTurn{Turn: b.Recount(b.Turn), Todo: b.Todo(b.Turn.TodoID)}
+		one.Steers = one.Todo.Attempt.Steers
 		return nil
-	}))
+	})
 	return one, err
 }
 

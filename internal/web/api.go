@@ -67,7 +67,7 @@ func (api API) invoke(o op.Op, r *http.Request) (op.Result, error) {
 	if err != nil {
 		return op.Result{}, model.Errorf(model.Invalid, "The request could not be read: %v.", err).Then("Send at most 64 MiB, within a minute.")
 	}
-	if o.Name == "goal start" {
+	if o.Name == "goal start" || o.Name == "chat send" {
 		defer api.Fleet.Nudge()
 	}
 	return o.Invoke(r.Context(), project.Env, api.By, input)

@@ -81,12 +81,8 @@ func (api API) describe(w http.ResponseWriter, _ *http.Request) {
 }
 
 func inputSchema(o op.Op) *jsonschema.Schema {
-	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
-	for _, field := range o.AllFields() {
-		if schema.Properties[field.Name] = field.Schema(); field.Required {
-			schema.Required = append(schema.Required, field.Name)
-		}
-	}
+	schema := op.Object(o.AllFields())
+	schema.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	return schema
 }
 
@@ -115,6 +111,8 @@ func (c components) of(t reflect.Type) *jsonschema.Schema {
 	switch {
 	case t == reflect.TypeFor[json.RawMessage]():
 		return &jsonschema.Schema{}
+	case t == reflect.TypeFor[[]byte]():
+		return &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
 	case t == reflect.TypeFor[model.Time]():
 		return &jsonschema.Schema{Types: []string{"string", "null"}, Format: "date-time"}
 	case slices.Contains([]reflect.Type{reflect.TypeFor[model.Duration](), reflect.TypeFor[model.Proof](), reflect.TypeFor[model.Outcome]()}, t):

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,8 +21,9 @@ import (
 
 // Home is one repository's slots and logs.
 type Home struct {
-	repo git.Repo
-	dir  string
+	repo  git.Repo
+	dir   string
+	locks string // shared with its annexes
 }
 
 // Open finds a repository's place in the user's state folder. It is not a cache:
@@ -31,20 +33,21 @@ func Open(repo git.Repo, stateDir string) (Home, error) {
 		return Home{}, model.Errorf(model.Unavailable, "There is no place for worktrees, since there is no home folder.").Then("Set HOME or XDG_STATE_HOME.")
 	}
 	dir := Find(repo, stateDir).dir
-	err := os.MkdirAll(filepath.Join(dir, "logs"), 0o700)
+	err := errors.Join(os.MkdirAll(filepath.Join(dir, "logs"), 0o700), os.MkdirAll(filepath.Join(dir, "present"), 0o700))
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir) // git records worktrees by their real paths
 	}
 	if err != nil {
 		return Home{}, model.Errorf(model.Unavailable, "There is no place for worktrees: %v.", err).Then("Set XDG_STATE_HOME to a folder you can write.")
 	}
-	return Home{repo, dir}, nil
+	return Home{repo, dir, dir}, nil
 }
 
 // Find is like Open, and creates nothing.
 func Find(repo git.Repo, stateDir string) Home {
 	sum := sha256.Sum256([]byte(repo.CommonDir))
-	return Home{repo, filepath.Join(stateDir, hex.EncodeToString(sum[:5]))}
+	dir := filepath.Join(stateDir, hex.EncodeToString(sum[:5]))
+	return Home{repo, dir, dir}
 }
 
 // Opened is false for the zero Home.
@@ -52,7 +55,7 @@ func (h Home) Opened() bool { return h.dir != "" }
 
 // Lock makes the workers of every runner on this machine take turns at something.
 func (h Home) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(h.dir, name+".lock"))
+	lock := flock.New(filepath.Join(h.locks, name+".lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, err
 	}
@@ -61,7 +64,7 @@ func (h Home) Lock(ctx context.Context, name string) (unlock func(), err error) 
 
 // TryLock is Lock, without waiting.
 func (h Home) TryLock(name string) (unlock func(), got bool) {
-	lock := flock.New(filepath.Join(h.dir, name+".lock"))
+	lock := flock.New(filepath.Join(h.locks, name+".lock"))
 	got, _ = lock.TryLock()
 	return func() { _ = lock.Unlock() }, got
 }
@@ -87,8 +90,27 @@ func (h Home) Holds(worktree string) bool {
 	return filepath.Dir(filepath.Dir(filepath.FromSlash(worktree))) == h.dir
 }
 
-func (h Home) presence(goalID string, options ...flock.Option) *flock.Flock {
-	return flock.New(filepath.Join(h.dir, "runner-"+goalID+".lock"), options...)
+// Annex is a Home of its own within this one, whose slots no runner counts or clears.
+func (h Home) Annex(name string) Home { return Home{h.repo, filepath.Join(h.dir, name), h.dir} }
+
+// Mark names the processes of one piece of work, among those of all machines.
+func (h Home) Mark(name string) string {
+	machine, _ := os.Hostname()
+	return machine + ":" + filepath.Base(h.dir) + "/" + name
+}
+
+// presence is the lock of a Goal's runners, a request's worker or a conversation's speaker.
+func (h Home) presence(name string, options ...flock.Option) *flock.Flock {
+	return flock.New(filepath.Join(h.dir, "present", name+".lock"), options...)
+}
+
+// Occupy is Attend for one process at a time. It waits only as long as somebody's look could take.
+func (h Home) Occupy(name string) (leave func(), got bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	lock := h.presence(name)
+	got, _ = lock.TryLockContext(ctx, 5*time.Millisecond)
+	return func() { _ = lock.Unlock() }, got
 }
 
 // Attend shows that a runner works on a Goal, until it leaves or dies.

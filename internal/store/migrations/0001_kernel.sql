@@ -8,7 +8,7 @@ CREATE TABLE goals (
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
   updated_at BIGINT NOT NULL, served BIGINT NOT NULL, trouble TEXT NOT NULL,
-  plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, limited TEXT NOT NULL,
+  plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, requests TEXT NOT NULL, limited TEXT NOT NULL,
   todos TEXT NOT NULL, spent TEXT NOT NULL, streak TEXT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL
 );
 
@@ -56,15 +56,15 @@ CREATE TABLE turns (
   agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
   outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, start_tree TEXT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
   started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL,
-  seq BIGINT NOT NULL, read_seq BIGINT NOT NULL, context TEXT NOT NULL,
+  seq BIGINT NOT NULL, read_seq BIGINT NOT NULL, context TEXT NOT NULL, halt TEXT NOT NULL,
   usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL
 );
 CREATE INDEX turns_history ON turns (goal_id, seq);
 CREATE INDEX turns_tried ON turns (todo_id, seq);
 CREATE INDEX turns_live ON turns (goal_id, agent_id) WHERE outcome = '';
 
--- The whole context of a brief, named by the SHA-256 digest of its body.
-CREATE TABLE captures (digest TEXT PRIMARY KEY, body TEXT NOT NULL);
+-- Briefs' contexts, attachments and outputs, each named by the SHA-256 digest of its body.
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, body BLOB NOT NULL);
 
 -- A Goal's running totals over time. The last 24 hours are one subtraction.
 CREATE TABLE spend (
@@ -102,3 +102,33 @@ CREATE TABLE threads (
   thread_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, paused BIGINT NOT NULL,
   turn_id TEXT NOT NULL, reminders BIGINT NOT NULL, latest TEXT NOT NULL, delivered TEXT NOT NULL, logs TEXT NOT NULL
 ) WITHOUT ROWID;
+
+CREATE TABLE requests (
+  request_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, agent_id TEXT NOT NULL, sender TEXT NOT NULL,
+  conversation_id TEXT NOT NULL, reply_id TEXT NOT NULL, from_goal TEXT NOT NULL, from_todo TEXT NOT NULL, told BIGINT NOT NULL,
+  created_at BIGINT NOT NULL, delivered_at BIGINT NOT NULL, read_at BIGINT NOT NULL, answered_at BIGINT NOT NULL, closed_at BIGINT NOT NULL,
+  binding_id TEXT NOT NULL, state TEXT NOT NULL, stance TEXT NOT NULL, proof TEXT NOT NULL,
+  refusal TEXT NOT NULL, stance_note TEXT NOT NULL, folded TEXT NOT NULL, brief TEXT NOT NULL, answer TEXT NOT NULL, work TEXT NOT NULL
+);
+CREATE INDEX requests_open ON requests (goal_id, agent_id) WHERE closed_at = 0;
+CREATE INDEX requests_sent ON requests (from_todo, conversation_id, closed_at);
+
+CREATE TABLE bindings (
+  binding_key TEXT PRIMARY KEY, binding_id TEXT NOT NULL, goal_id TEXT NOT NULL, agent_id TEXT NOT NULL,
+  requesters TEXT NOT NULL, revoked BIGINT NOT NULL, worker TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE conversations (
+  conversation_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, agent_id TEXT NOT NULL, title TEXT NOT NULL,
+  config TEXT NOT NULL, billing TEXT NOT NULL, thread TEXT NOT NULL, updated_at BIGINT NOT NULL, seq BIGINT NOT NULL,
+  reply_id TEXT NOT NULL, speaker TEXT NOT NULL, expires_at BIGINT NOT NULL, interrupted BIGINT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE messages (
+  message_id TEXT PRIMARY KEY, conversation_id TEXT NOT NULL, seq BIGINT NOT NULL, role TEXT NOT NULL, status TEXT NOT NULL,
+  client_id TEXT NOT NULL, reply_id TEXT NOT NULL, told BIGINT NOT NULL, at BIGINT NOT NULL, failure TEXT NOT NULL, usage TEXT NOT NULL,
+  attachments TEXT NOT NULL, card TEXT NOT NULL, folded TEXT NOT NULL, text TEXT NOT NULL, partial TEXT NOT NULL
+);
+CREATE INDEX messages_listed ON messages (conversation_id, seq);
+CREATE INDEX messages_sent ON messages (client_id) WHERE client_id <> '';
+CREATE INDEX messages_due ON messages (conversation_id, seq, status) WHERE status IN ('queued', 'pending', 'sending', 'replying');

@@ -1,0 +1,127 @@
+package delegation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"yomp/internal/kernel"
+	"yomp/internal/model"
+	"yomp/internal/store"
+)
+
+// party is a side of a Request.
+type party int
+
+const (
+	sender party = 1 << iota // the owner always counts as this
+	addressee
+)
+
+// open tells nobody but the parties that a Request exists.
+func open(tx *store.Tx, by model.Actor, ref requestRef, allowed party) (*kernel.Board, *model.Request, error) {
+	b, r, caller, err := kernel.OpenRequest(tx, by, ref.RequestID)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case allowed&sender != 0 && (by.IsOwner() || caller == r.Sender), allowed&addressee != 0 && caller == r.AgentID && r.DeliveredAt != 0:
+		return b, r, nil
+	case by.IsOwner():
+		return nil, nil, model.Errorf(model.Blocked, "Only Agent %s can do that for request %s.", r.AgentID, r.ID).Then("See `yomp delegation read %s`.", r.ID)
+	}
+	return nil, nil, model.Errorf(model.NotFound, "Agent %s has no such request as %q.", caller, ref.RequestID).Then("See `yomp inbox status --agent-id %s`.", caller)
+}
+
+// openUnanswered opens a Request that its recipient may still act on.
+func openUnanswered(tx *store.Tx, by model.Actor, ref requestRef) (*kernel.Board, *model.Request, error) {
+	b, r, err := open(tx, by, ref, addressee)
+	switch {
+	case err != nil:
+	case r.ClosedAt != 0:
+		err = model.Errorf(model.Conflict, "Request %s is closed.", r.ID).Then("Send a request of your own if there is more to say.")
+	case r.BindingID != "":
+		err = model.Errorf(model.Blocked, "Request %s is delegated, so only its check can close it.", r.ID).Then("Its worker does the work and ends its Turn.")
+	}
+	return b, r, err
+}
+
+type statusInput struct {
+	All   bool   `json:"all" help:"closed ones too"`
+	Query string `json:"query" tool:"-" help:"words that must all be in the brief or the answer; it implies --all"`
+	Limit *int64 `json:"limit" tool:"-" help:"most to show, latest first (default 50)"`
+}
+
+func status(tx *store.Tx, by model.Actor, in statusInput) (Listing, error) {
+	where, args := []string{"1 = 1"}, []any{}
+	match := func(condition string, arg any) {
+		args = append(args, arg)
+		where = append(where, strings.ReplaceAll(condition, "?", fmt.Sprint("$", len(args))))
+	}
+	if by.GoalID != "" || by.TurnID != "" {
+		b, err := kernel.Attend(tx, by)
+		if err != nil {
+			return Listing{}, err
+		}
+		if match("(goal_id = ? OR from_goal = ?)", b.Goal.ID); !by.IsOwner() {
+			by.AgentID = b.Caller()
+		}
+	}
+	if !by.IsOwner() {
+		match("(sender = ? OR agent_id = ? AND delivered_at > 0)", by.AgentID)
+	}
+	if !in.All && in.Query == "" {
+		where = append(where, "closed_at = 0")
+	}
+	for _, pattern := range kernel.Patterns(in.Query) {
+		match(`folded LIKE ? ESCAPE '!'`, pattern)
+	}
+	limit := int(min(*cmp.Or(in.Limit, new(int64(50))), 1<<30))
+	found := kernel.Requests.All(tx, fmt.Sprintf("WHERE %s ORDER BY created_at DESC, request_id LIMIT %d", strings.Join(where, " AND "), limit+1), args...)
+	for _, r := range found {
+		// Only reading it counts as read, so a list gives just the start.
+		r.Brief, r.Answer = model.RequestBrief{Purpose: model.Clip(r.Brief.Purpose, 200)}, model.Clip(r.Answer, 200)
+		r.Work = model.Delegated{Reason: r.Work.Reason}
+	}
+	return Listing{found[:min(len(found), limit)], len(found) > limit}, nil
+}
+
+func read(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
+	b, r, err := open(tx, by, in, addressee|sender)
+	if err == nil && b.Caller() == r.AgentID {
+		b.MarkRead(r)
+	}
+	return One{Request: r}, err
+}
+
+type ackInput struct {
+	requestRef
+	Stance model.Stance `json:"stance" arg:"STANCE" required:"true" enum:"adopted,deferred,rejected" help:"adopted, deferred or rejected"`
+	Note   string       `json:"note" help:"why"`
+}
+
+func acknowledge(tx *store.Tx, by model.Actor, in ackInput) (One, error) {
+	b, r, err := openUnanswered(tx, by, in.requestRef)
+	if err == nil {
+		b.TakeStance(r, in.Stance, in.Note)
+	}
+	return One{Request: r}, err
+}
+
+type replyInput struct {
+	requestRef
+	Answer string `json:"answer" arg:"ANSWER" required:"true" help:"your whole answer"`
+}
+
+func reply(tx *store.Tx, by model.Actor, in replyInput) (One, error) {
+	b, r, err := openUnanswered(tx, by, in.requestRef)
+	if r != nil && r.Answer == in.Answer && model.Is(err, model.Conflict) {
+		return One{Request: r}, nil // a repeat
+	}
+	if err == nil {
+		err = b.MayComplete(b.Todo(r.ID))
+	}
+	if err == nil {
+		b.Answer(r, in.Answer, model.Claimed)
+	}
+	return One{Request: r}, err
+}
