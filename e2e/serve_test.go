@@ -294,6 +294,19 @@ func TestServeRunsWhatWasStartedInEveryProjectAcrossARestart(t *testing.T) {
 	home.expect(home.yomp("todo", "list"), "todos.0.title=Kept")
 }
 
+func TestReviewShowsWhatTheRunWouldUseOrRefuse(t *testing.T) {
+	t.Parallel()
+	p := newHosted(t, "codex", map[string]string{"answer": "41\n"})
+	p.yomp("goal", "create", "Unjudged", "--reviews", "off")
+	p.yomp("config", "set", "workers", "3", "--machine")
+	owner := p.visit()
+	r, _ := owner.send("POST", owner.goalPath(), "do=preview")
+	p.expectText("the review", r.stdout, "<dt>Workers</dt><dd>3</dd>", "Reviews are off", `value="start">`)
+	p.yomp("goal", "configure", "--max-usd", "5")
+	r, _ = owner.send("POST", owner.goalPath(), "do=preview")
+	p.expectText("the review", r.stdout, "reports no dollars", `value="start" disabled>`)
+}
+
 func TestOpenAPIDescribesWhatIsAnswered(t *testing.T) {
 	t.Parallel()
 	p := scriptedGoal(t, "")

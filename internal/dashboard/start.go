@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yomp/internal/app"
+	"yomp/internal/config"
 	"yomp/internal/fleet"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
@@ -20,6 +21,7 @@ import (
 // review is what the owner reads before a Goal starts, and so before anything is spent.
 type review struct {
 	Goal      *model.Goal
+	Settings  config.Resolved // with what the machine adds
 	Dir       string
 	Token     string
 	Continues bool // the Goal is not new
@@ -39,10 +41,19 @@ func (v *visit) start(p *fleet.Project, by model.Actor, input url.Values) (r *re
 	case preview == nil:
 		return nil, goalURL(p, one.Goal.ID)
 	}
-	r = &review{Goal: one.Goal, Dir: p.Dir, Token: preview.Token, Ready: true}
+	settings, err := config.Resolve(one.Goal.Config, model.Config{})
+	if v.refuse(err); err != nil {
+		return nil, ""
+	}
+	r = &review{Goal: one.Goal, Settings: settings, Dir: p.Dir, Token: preview.Token, Ready: true}
 	r.Continues = !slices.ContainsFunc(preview.Changes, func(c store.Change) bool { return c.Kind == "goal.created" })
 	if !v.Demo() {
 		r.Hosts, r.Ready = v.hosts(p.Env, one.Goal.Config)
+	}
+	for i, h := range r.Hosts {
+		if err := h.Refusal(one.Goal.Limits, settings); err != nil && h.Used {
+			r.Hosts[i].Error, r.Ready = model.AsError(err), false
+		}
 	}
 	return r, ""
 }

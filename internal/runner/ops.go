@@ -51,6 +51,13 @@ type HostReport struct {
 	Priced  bool         `json:"reports_usd"`
 	Used    bool         `json:"used"` // by a run: all that were named, or else the first that is ready
 	Error   *model.Error `json:"error,omitempty"`
+
+	probed probed
+}
+
+// Refusal is why a run on this ready host would not start under a Goal's limits and settings, or nil.
+func (h HostReport) Refusal(limits model.Limits, settings config.Resolved) error {
+	return measurable(h.probed, limits, settings).Err()
 }
 
 type hostsInput struct {
@@ -79,7 +86,7 @@ func listHosts(call *op.Call, in hostsInput) (list HostList, err error) {
 			continue
 		}
 		ready++
-		list.Hosts = append(list.Hosts, HostReport{name, info.Program, info.Billing, info.Sandbox, info.Priced, ready == 1, nil})
+		list.Hosts = append(list.Hosts, HostReport{name, info.Program, info.Billing, info.Sandbox, info.Priced, ready == 1, nil, probed{name, info}})
 	}
 	for i := range r.settings.Host {
 		list.Hosts[i].Used = ready == len(names)
