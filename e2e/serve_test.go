@@ -292,6 +292,13 @@ func TestServeRunsWhatWasStartedInEveryProjectAcrossARestart(t *testing.T) {
 	until(t, "the new store", func() bool { return strings.Contains(owner.get("/"), "Anew") })
 	owner.send("POST", "/api/todo/add", `{"title":"Kept"}`)
 	home.expect(home.yomp("todo", "list"), "todos.0.title=Kept")
+
+	// A project that is deleted stays so.
+	home.sh("rm -rf .git")
+	until(t, "the deletion", func() bool { return !strings.Contains(owner.get("/"), "Anew") })
+	r, _ := owner.send("POST", "/api/goal/create", `{"objective":"Back again"}`)
+	home.expect(r, "error.code=store_failed")
+	home.sh("test ! -e .git")
 }
 
 func TestReviewShowsWhatTheRunWouldUseOrRefuse(t *testing.T) {

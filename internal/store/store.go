@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -39,6 +40,7 @@ type DB struct {
 	pool   *sql.DB
 	kept   statements
 	file   fs.FileInfo // the SQLite file that pool has open
+	lost   string      // the folder that held the store's, once that file has gone
 }
 
 // Open touches nothing. A URL selects PostgreSQL; without one the store is SQLite in dir.
@@ -73,6 +75,7 @@ func (db *DB) Refresh() bool {
 	if db.pool != nil && db.file != nil && !os.SameFile(db.file, now) {
 		db.pool = nil // closing it would delete the log of the file that has taken its name
 		db.kept.forget()
+		db.lost = filepath.Dir(s.dir)
 	}
 	db.file = now
 	return !errors.Is(err, fs.ErrNotExist)
@@ -125,6 +128,12 @@ func (db *DB) run(ctx context.Context, m mode, fn func(*Tx) error) error {
 func (db *DB) connect(ctx context.Context, create bool) (pool *sql.DB, err error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
+	if create && db.lost != "" {
+		// A runner's last writes must not bring back a project that was moved or deleted.
+		if _, err := os.Stat(db.lost); err != nil {
+			return nil, err
+		}
+	}
 	if db.pool == nil {
 		db.pool, err = db.engine.connect(ctx, create)
 	}
