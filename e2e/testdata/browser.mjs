@@ -84,8 +84,11 @@ await audit();
 await page.locator("#state a.row").click();
 await see("#output pre", '<img src=x onerror="alert(1)"> thinking');
 await see(".figures", "unknown");
+await page.locator("#output pre").evaluate(({ firstChild }) => getSelection().setBaseAndExtent(firstChild, 1, firstChild, 4));
 writeFileSync(process.env.HOME + "/go", "");
 await see(".facts .badge", "Blocked");
+await see("#output pre", "42");
+assert.equal(await page.evaluate(() => String(getSelection())), "img");
 
 // Home shows the Gate. A note that is being typed outlives changes from the command line, and a restart.
 await page.keyboard.press("h");
@@ -148,6 +151,16 @@ await page.goto(goal + "/todos/new");
 await page.locator("[name=title]").fill("Tell everyone");
 await page.locator("[name=assignee]").fill("ada");
 await audit();
+// The draft outlives an update that fails, and a change of language.
+await page.route(page.url(), (route) => route.fulfill({ status: 500, body: "The store is down." }), { times: 1 });
+const failed = page.waitForResponse((response) => response.status() === 500);
+yomp("config", "set", "workers", "2");
+await (await failed).finished();
+await page.getByRole("button", { name: "中文" }).click();
+await page.getByRole("button", { name: "English" }).click();
+await see(".tabs", "Overview");
+expectLogged(/status of 500/);
+assert.equal(await page.locator("[name=title]").inputValue(), "Tell everyone");
 await click("Add");
 await click("Edit", "link");
 await page.locator("[name=body]").fill("By post.");

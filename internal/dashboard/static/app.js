@@ -1,5 +1,5 @@
 // Pages are drawn on the server. This adds their key, live updates, shortcuts and preferences.
-import { follow, show } from "./live.js";
+import { drafting, follow, show } from "./live.js";
 
 // The key comes once, in the address, and is what lets this origin's forms write.
 const given = /^#key=(\w+)$/.exec(location.hash);
@@ -39,7 +39,8 @@ addEventListener("click", async (event) => {
     const url = new URL(location.href);
     url.searchParams.delete("lang");
     history.replaceState(null, "", url);
-    location.reload();
+    if (drafting()) await show(url.href); // its form keeps the old words
+    else location.reload();
   } else if ("switchTheme" in control.dataset) {
     const { dataset } = document.documentElement;
     const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -58,7 +59,7 @@ addEventListener("keydown", (event) => {
   const chord = event.metaKey || event.ctrlKey || event.altKey;
   if (field && chord && event.key === "Enter") /** @type {HTMLElement | null | undefined} */ (field.closest("form")?.querySelector(".primary"))?.click();
   // A stray letter must not leave a page with a draft on it.
-  if (field || chord || document.querySelector("form[data-draft]:not([role=search])")) return;
+  if (field || chord || drafting()) return;
   const target = /** @type {HTMLElement | null} */ (document.querySelector(`[data-key="${CSS.escape(event.key)}"]`));
   if (target) {
     event.preventDefault();

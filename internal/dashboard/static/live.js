@@ -2,17 +2,23 @@
 
 let [asked, drawn] = [0, 0];
 
+/** Reports whether the page holds input that nothing has saved. */
+export const drafting = () => document.querySelector("form[data-draft]:not([role=search])") !== null;
+
 /**
  * Draws an address in place, unless something later has been drawn meanwhile.
  * @param {string} url
  */
 export async function show(url) {
   const turn = ++asked;
-  const next = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
-  if (turn < drawn) return;
+  const response = await fetch(url);
+  const next = new DOMParser().parseFromString(await response.text(), "text/html");
+  // A failure may pass, so its page must not take the place of a draft.
+  if (turn < drawn || (!response.ok && drafting())) return;
   const scrolledUp = tails().filter((log) => log.scrollHeight - log.scrollTop - log.clientHeight > 40);
   drawn = turn;
   document.title = next.title;
+  document.documentElement.lang = next.documentElement.lang;
   morph(document.body, next.body);
   for (const log of tails()) if (!scrolledUp.includes(log)) log.scrollTop = log.scrollHeight;
 }
@@ -70,7 +76,7 @@ export function follow() {
  */
 function morph(old, next) {
   if (!(old instanceof Element && next instanceof Element)) {
-    if (old.nodeValue !== next.nodeValue) old.nodeValue = next.nodeValue;
+    if (old instanceof Text && next instanceof Text && old.data !== next.data) retext(old, next.data);
     return;
   }
   if (old.hasAttribute("data-draft") || old.isEqualNode(next)) return;
@@ -99,6 +105,19 @@ function morph(old, next) {
     if (!(node instanceof Element) && (node.parentNode !== old || node.nextSibling !== following)) old.insertBefore(node, following);
     if (node !== wanted[i]) morph(node, wanted[i]);
   }
+}
+
+/**
+ * A log grows at its end and is cut at its start. Changing only those keeps what is selected in between.
+ * @param {Text} node
+ * @param {string} text
+ */
+function retext(node, text) {
+  const cut = node.data.indexOf(text.slice(0, Math.min(node.length, 200)));
+  if (cut >= 0 && text.startsWith(node.data.slice(cut))) {
+    node.deleteData(0, cut);
+    node.appendData(text.slice(node.length));
+  } else node.data = text;
 }
 
 /**
