@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -74,11 +73,12 @@ func showDiff(d *view.Diff, download string) *diff {
 	return shown
 }
 
-// pathIn reads "a/PATH b/PATH", whatever PATH holds. A rename keeps both names.
+// pathIn reads "a/PATH b/PATH", whatever PATH holds. A rename keeps both names, and one that git has quoted keeps its escapes.
 func pathIn(header string) string {
-	if half := len(header) / 2; half > 2 && header[2:half] == header[min(half+3, len(header)):] {
-		return header[2:half]
+	half := len(header) / 2
+	from, to := header[:half], strings.Replace(header[half:], "b/", "a/", 1)
+	if " "+from == to {
+		return strings.Replace(from, "a/", "", 1)
 	}
-	from, to, _ := strings.Cut(strings.TrimPrefix(header, "a/"), " b/")
-	return cmp.Or(strings.TrimSuffix(from+" → "+to, " → "), header)
+	return strings.NewReplacer(" b/", " → ", ` "b/`, ` → "`).Replace(strings.Replace(header, "a/", "", 1))
 }
