@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -111,10 +112,30 @@ func BenchmarkDashboard(b *testing.B) {
 			})
 		}
 		t.report(b)
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
-		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
-			kib, _ := strconv.ParseFloat(string(peak[1]), 64)
-			b.ReportMetric(kib/1024, "server-peak-MiB")
-		}
+		s.reportPeak(b)
 	})
+
+	// A change has every window that is in view draw itself again, all at once.
+	b.Run("five-windows", func(b *testing.B) {
+		var t timings
+		for b.Loop() {
+			t.measure(func() {
+				var all sync.WaitGroup
+				for _, path := range []string{"/", goal, goal + "/todos?q=port", goal + "/turns/" + landed.Results[0].TurnID, goal + "/results"} {
+					all.Go(func() { s.fetch(b, http.MethodGet, path, nil) })
+				}
+				all.Wait()
+			})
+		}
+		t.report(b)
+		s.reportPeak(b)
+	})
+}
+
+func (s site) reportPeak(b *testing.B) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
+	if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
+		kib, _ := strconv.ParseFloat(string(peak[1]), 64)
+		b.ReportMetric(kib/1024, "server-peak-MiB")
+	}
 }

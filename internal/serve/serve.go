@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"yomp/internal/app"
@@ -51,6 +52,7 @@ func Run(ctx context.Context, o Options, listening func(Door)) error {
 			return err
 		}
 	}
+	debug.SetGCPercent(50) // it is always on, so its memory matters more than its speed
 	ctx, stop := context.WithCancel(ctx)
 	f := fleet.Start(ctx, o.Options)
 	defer func() { stop(); f.Wait() }()
