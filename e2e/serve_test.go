@@ -292,6 +292,26 @@ func TestServeRunsWhatWasStartedInEveryProjectAcrossARestart(t *testing.T) {
 	until(t, "the new store", func() bool { return strings.Contains(owner.get("/"), "Anew") })
 	owner.send("POST", "/api/todo/add", `{"title":"Kept"}`)
 	home.expect(home.yomp("todo", "list"), "todos.0.title=Kept")
+
+	// A project that is deleted stays so.
+	home.sh("rm -rf .git")
+	until(t, "the deletion", func() bool { return !strings.Contains(owner.get("/"), "Anew") })
+	r, _ := owner.send("POST", "/api/goal/create", `{"objective":"Back again"}`)
+	home.expect(r, "error.code=store_failed")
+	home.sh("test ! -e .git")
+}
+
+func TestReviewShowsWhatTheRunWouldUseOrRefuse(t *testing.T) {
+	t.Parallel()
+	p := newHosted(t, "codex", map[string]string{"answer": "41\n"})
+	p.yomp("goal", "create", "Unjudged", "--reviews", "off")
+	p.yomp("config", "set", "workers", "3", "--machine")
+	owner := p.visit()
+	r, _ := owner.send("POST", owner.goalPath(), "do=preview")
+	p.expectText("the review", r.stdout, "<dt>Workers</dt><dd>3</dd>", "Reviews are off", `value="start">`)
+	p.yomp("goal", "configure", "--max-usd", "5")
+	r, _ = owner.send("POST", owner.goalPath(), "do=preview")
+	p.expectText("the review", r.stdout, "reports no dollars", `value="start" disabled>`)
 }
 
 func TestOpenAPIDescribesWhatIsAnswered(t *testing.T) {
