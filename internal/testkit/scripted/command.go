@@ -26,9 +26,15 @@ func (shellScript) parse(body []byte) (Request, error) {
 	return Request{Prompt: form.Get("prompt"), Step: step, Output: form.Get("output")}, err
 }
 
+func (shellScript) piece(w http.ResponseWriter, _, _ int, text string) { _, _ = fmt.Fprint(w, text) }
+
 func (shellScript) answer(w http.ResponseWriter, _ int, reply Reply, tokens model.Tokens) {
 	usage := fill(`{"yomp_usage":{"input_tokens":%s,"cache_read_tokens":%s,"cache_write_tokens":%s,"output_tokens":%s,"usd":0.01}}`,
 		tokens.Input, tokens.CacheRead, tokens.CacheWrite, tokens.Output)
+	if reply.pieces != nil { // which Agent prints, and does not run
+		_, _ = fmt.Fprintf(w, "\n%s\n", usage)
+		return
+	}
 	then := "output=" // it has no other tool
 	switch reply.kind {
 	case say:

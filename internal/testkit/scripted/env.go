@@ -44,7 +44,7 @@ const PiPrice = 2e-6
 
 const (
 	piModels = `{"providers":{"scripted":{"baseUrl":%s,"api":"anthropic-messages","apiKey":"dummy",
-		"models":[{"id":"model","cost":{"input":2,"output":2,"cacheRead":2,"cacheWrite":2}}]}}}`
+		"models":[{"id":"model","input":["text","image"],"cost":{"input":2,"output":2,"cacheRead":2,"cacheWrite":2}}]}}}`
 	piSettings = `{"defaultProvider":"scripted","defaultModel":"model","enableInstallTelemetry":false,
 		"compaction":{"keepRecentTokens":100},"retry":{"enabled":false,"provider":{"maxRetries":0}}}`
 

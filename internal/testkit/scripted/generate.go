@@ -16,7 +16,11 @@ func (generate) parse(body []byte) (Request, error) {
 		Contents []struct {
 			Role  string
 			Parts []struct {
-				Text             string
+				Text       string
+				InlineData *struct {
+					MimeType string
+					Data     []byte
+				}
 				FunctionResponse *struct {
 					Response struct{ Output, Error string }
 				}
@@ -30,6 +34,8 @@ func (generate) parse(body []byte) (Request, error) {
 			switch result := part.FunctionResponse; {
 			case result != nil:
 				request.addResult(result.Response.Output + result.Response.Error)
+			case part.InlineData != nil:
+				request.Images = append(request.Images, Image{part.InlineData.MimeType, part.InlineData.Data})
 			case content.Role == "user" && isPrompt(part.Text):
 				request.addPrompt(part.Text)
 			}
@@ -38,8 +44,20 @@ func (generate) parse(body []byte) (Request, error) {
 	return request, err
 }
 
+func (generate) piece(w http.ResponseWriter, _, _ int, text string) {
+	sendData(w, fill(`{"candidates":[{"content":{"role":"model","parts":[{"text":%s}]}}]}`, text))
+}
+
+func sendData(w http.ResponseWriter, data json.RawMessage) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
+}
+
 func (generate) answer(w http.ResponseWriter, _ int, reply Reply, tokens model.Tokens) {
 	const call = `{"functionCall":{"name":%s,"args":%s}}`
+	if reply.pieces != nil {
+		reply.text = ""
+	}
 	part := fill(`{"text":%s}`, reply.text)
 	switch reply.kind {
 	case shell:
@@ -49,8 +67,7 @@ func (generate) answer(w http.ResponseWriter, _ int, reply Reply, tokens model.T
 	case builtin:
 		part = fill(call, reply.text, reply.args)
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(w, "data: %s\n\n", fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],`+
+	sendData(w, fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],`+
 		`"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,"thoughtsTokenCount":2}}`,
 		part, tokens.Input+tokens.CacheRead, tokens.CacheRead, tokens.Output-2))
 }

@@ -29,14 +29,38 @@ func (messages) parse(body []byte) (Request, error) {
 				request.addResult(b.Content.text())
 			case message.Role == "user" && isPrompt(b.Text):
 				request.addPrompt(b.Text)
+				request.Images = message.Content.images()
 			}
 		}
 	}
 	return request, err
 }
 
+// piece leaves all usage for the end, so that an answer that is cut short costs nothing.
+func (m messages) piece(w http.ResponseWriter, id, nth int, text string) {
+	if nth == 0 {
+		m.open(w, id, model.Tokens{}, textBlock)
+	}
+	send(w, "content_block_delta", `"index":0,"delta":%s`, textDelta(text))
+}
+
+var textBlock = fill(`{"type":"text","text":""}`)
+
+func textDelta(text string) json.RawMessage { return fill(`{"type":"text_delta","text":%s}`, text) }
+
+func (messages) open(w http.ResponseWriter, id int, tokens model.Tokens, block json.RawMessage) {
+	tokens.Output = min(tokens.Output, 1) // a placeholder, as in the real service
+	send(w, "message_start", `"message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"usage":%s}`,
+		fmt.Sprint("msg_", id), claudeModel, messageUsage(tokens))
+	send(w, "content_block_start", `"index":0,"content_block":%s`, block)
+}
+
+func messageUsage(t model.Tokens) json.RawMessage {
+	return fill(`{"input_tokens":%s,"cache_read_input_tokens":%s,"cache_creation_input_tokens":%s,"output_tokens":%s}`, t.Input, t.CacheRead, t.CacheWrite, t.Output)
+}
+
 func (m messages) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
-	start, delta, stop := fill(`{"type":"text","text":""}`), fill(`{"type":"text_delta","text":%s}`, reply.text), "end_turn"
+	start, delta, stop := textBlock, textDelta(reply.text), "end_turn"
 	if reply.kind != say {
 		name, args := reply.text, reply.args
 		switch reply.kind {
@@ -48,13 +72,12 @@ func (m messages) answer(w http.ResponseWriter, id int, reply Reply, tokens mode
 		start = fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, fmt.Sprint("toolu_", id), name)
 		delta, stop = fill(`{"type":"input_json_delta","partial_json":%s}`, string(args)), "tool_use"
 	}
-	send(w, "message_start", `"message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
-		`"usage":{"input_tokens":%s,"cache_read_input_tokens":%s,"cache_creation_input_tokens":%s,"output_tokens":1}}`,
-		fmt.Sprint("msg_", id), claudeModel, tokens.Input, tokens.CacheRead, tokens.CacheWrite)
-	send(w, "content_block_start", `"index":0,"content_block":%s`, start)
-	send(w, "content_block_delta", `"index":0,"delta":%s`, delta)
+	if reply.pieces == nil {
+		m.open(w, id, tokens, start)
+		send(w, "content_block_delta", `"index":0,"delta":%s`, delta)
+	}
 	send(w, "content_block_stop", `"index":0`)
-	send(w, "message_delta", `"delta":{"stop_reason":%s},"usage":{"output_tokens":%s}`, stop, tokens.Output)
+	send(w, "message_delta", `"delta":{"stop_reason":%s},"usage":%s`, stop, messageUsage(tokens))
 	send(w, "message_stop", "")
 }
 

@@ -27,9 +27,21 @@ func (responses) parse(body []byte) (Request, error) {
 			request.addResult(item.Output.text())
 		case item.Role == "user" && isPrompt(item.Content.text()):
 			request.addPrompt(item.Content.text())
+			request.Images = item.Content.images()
 		}
 	}
 	return request, err
+}
+
+func (responses) piece(w http.ResponseWriter, id, nth int, text string) {
+	if nth == 0 {
+		send(w, "response.output_item.added", `"item":%s`, assistantMessage(id, ""))
+	}
+	send(w, "response.output_text.delta", `"delta":%s`, text)
+}
+
+func assistantMessage(id int, text string) json.RawMessage {
+	return fill(`{"type":"message","id":%s,"role":"assistant","content":[{"type":"output_text","text":%s}]}`, fmt.Sprint("msg_", id), text)
 }
 
 func (responses) answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens) {
@@ -46,7 +58,7 @@ func (responses) answer(w http.ResponseWriter, id int, reply Reply, tokens model
 		namespace, name, _ := strings.Cut(reply.text, ".")
 		item = fill(call, callID, namespace, name, string(reply.args))
 	default:
-		item = fill(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, reply.text)
+		item = assistantMessage(id, reply.text)
 	}
 	send(w, "response.output_item.done", `"item":%s`, item)
 	send(w, "response.completed", `"response":{"id":%s,"usage":{"input_tokens":%s,`+

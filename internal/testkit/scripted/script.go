@@ -11,10 +11,11 @@ import (
 
 // Request is what a host asks the model, in terms common to all hosts.
 type Request struct {
-	Prompt  string // the latest user prompt, which is yomp's brief
-	Step    int    // tool results since that prompt: 0 on the first request of a launch
-	Output  string // the last of those results
-	Resumed bool   // whether earlier prompts are in the thread
+	Prompt  string  // the latest user prompt, which is yomp's brief
+	Step    int     // tool results since that prompt: 0 on the first request of a launch
+	Output  string  // the last of those results
+	Images  []Image // those that came with that prompt
+	Resumed bool    // whether earlier prompts are in the thread
 
 	// Mentions searches the whole request, with what hooks and skills have added.
 	Mentions func(text string) bool
@@ -36,6 +37,8 @@ type Reply struct {
 	resetAt time.Time
 	windows []window
 	bulk    int64
+	pieces  []string // of a Stream
+	release <-chan struct{}
 }
 
 // WithBulk adds input tokens to an answer's cost, which can make the host compact the thread.

@@ -17,6 +17,7 @@ import (
 type Server struct {
 	t      testing.TB
 	url    string
+	mux    *http.ServeMux
 	close  func()
 	script func(Request) Reply
 
@@ -28,6 +29,7 @@ type Server struct {
 // dialect is one vendor's wire format.
 type dialect interface {
 	parse(body []byte) (Request, error)
+	piece(w http.ResponseWriter, id, nth int, text string) // of a Stream, which answer then ends
 	answer(w http.ResponseWriter, id int, reply Reply, tokens model.Tokens)
 	refuse(w http.ResponseWriter, reply Reply)
 	report(header http.Header, nth int, w window)
@@ -36,12 +38,18 @@ type dialect interface {
 // Start serves a script. The script may block, and is called concurrently when
 // several hosts run at once.
 func Start(t testing.TB, script func(Request) Reply) *Server {
-	s := &Server{t: t, script: script}
 	mux := http.NewServeMux()
+	s := &Server{t: t, mux: mux, script: script}
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	mux.Handle("POST /v1/messages", s.handler(messages{"Bash", "mcp__yomp__"}))
 	mux.Handle("POST /pi/v1/messages", s.handler(messages{shell: "bash"}))
-	mux.Handle("POST /v1beta/models/{call}", s.handler(generate{}))
+	mux.HandleFunc("POST /v1beta/models/{call}", func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, ":countTokens") { // which Gemini CLI asks about an image
+			_, _ = w.Write(fill(`{"totalTokens":1}`))
+			return
+		}
+		s.handler(generate{})(w, r)
+	})
 	mux.Handle("POST /command", s.handler(shellScript{}))
 	// With a ChatGPT login, Codex first asks where its account is served.
 	mux.HandleFunc("GET /api/codex/accounts/check", func(w http.ResponseWriter, r *http.Request) {
@@ -96,11 +104,13 @@ func (s *Server) handler(d dialect) http.HandlerFunc {
 			panic(http.ErrAbortHandler)
 		case reply.status != 0:
 			d.refuse(w, reply)
+		case reply.pieces != nil && d == shellScript{}:
+			s.postpone(w, id, reply)
 		case r.Context().Err() == nil:
 			for i, window := range reply.windows {
 				d.report(w.Header(), i, window)
 			}
-			d.answer(w, id, reply, s.charge(d, id, reply.bulk))
+			s.deliver(d, w, r, id, reply)
 		}
 	}
 }
@@ -155,9 +165,11 @@ func fill(template string, values ...any) json.RawMessage {
 type content []block
 
 type block struct {
-	Type    string  `json:"type"`
-	Text    string  `json:"text"`
-	Content content `json:"content"`
+	Type     string  `json:"type"`
+	Text     string  `json:"text"`
+	Content  content `json:"content"`
+	Source   Image   `json:"source"`
+	ImageURL string  `json:"image_url"`
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -181,7 +193,7 @@ func (c content) text() string {
 func isPrompt(text string) bool {
 	for _, opening := range []string{
 		"<environment_context>", "<turn_aborted>", "<skill>", "# AGENTS.md instructions",
-		"<session_context>", "<system-reminder>", "[Request interrupted", "Continue from where you left off.",
+		"<session_context>", "<system-reminder>", "[Request interrupted", "Continue from where you left off.", "[Image: ",
 	} {
 		if strings.HasPrefix(strings.TrimSpace(text), opening) {
 			return false
