@@ -42,10 +42,14 @@ type Dialect interface {
 
 // Drive implements Host.Run for the host called name.
 func Drive(ctx context.Context, name string, launch Launch, observe func(Event), open func(Launch) Dialect) Result {
-	run := func(launch Launch) (Result, bool) {
-		d := &driver{name: name, launch: launch, observe: observe, dialect: open(launch)}
+	return resumeOrStart(launch, func(launch Launch) (Result, bool) {
+		d := &driver{name: name, launch: launch, stdin: strings.NewReader(launch.Brief), observe: observe, dialect: open(launch)}
 		return d.run(ctx)
-	}
+	})
+}
+
+// resumeOrStart runs once more, on a new thread, if the host refuses the old one.
+func resumeOrStart(launch Launch, run func(Launch) (result Result, refused bool)) Result {
 	old := launch.Thread
 	result, refused := run(launch)
 	if refused && old != "" {
@@ -61,6 +65,7 @@ func Drive(ctx context.Context, name string, launch Launch, observe func(Event),
 type driver struct {
 	name    string
 	launch  Launch
+	stdin   io.Reader
 	observe func(Event)
 
 	mu      sync.Mutex // also keeps calls of observe and writes to the log apart
@@ -94,7 +99,7 @@ func (d *driver) run(ctx context.Context) (result Result, refused bool) {
 		Args:   d.dialect.Args(),
 		Dir:    d.launch.Dir,
 		Env:    d.launch.Env,
-		Stdin:  strings.NewReader(d.launch.Brief),
+		Stdin:  d.stdin,
 		Stdout: &logged{&d.mu, log, stdout},
 		Stderr: &logged{&d.mu, log, tail},
 		Mark:   d.launch.Mark,

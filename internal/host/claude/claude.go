@@ -20,6 +20,13 @@ type Host struct{}
 
 // Run implements host.Host.
 func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
+	return guarding(ctx, launch, func(launch host.Launch, open func(host.Launch) *run) host.Result {
+		return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect { return open(launch) })
+	})
+}
+
+// guarding sets up the sandbox or the box, has drive open runs in it, and clears up.
+func guarding(ctx context.Context, launch host.Launch, drive func(launch host.Launch, open func(host.Launch) *run) host.Result) host.Result {
 	defer removePlaceholders(launch.Dir)
 	projects, gitFolder := filepath.Join(configFolder(launch.Env), "projects"), commonGitFolder(ctx, launch)
 	guard, _ := chooseGuard(ctx, launch.Env)
@@ -40,7 +47,7 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 			defer ignorePlaceholders(launch.Dir)()
 		}
 	}
-	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
+	return drive(launch, func(launch host.Launch) *run {
 		r := &run{launch: launch, settings: settings, box: box, log: &transcripts{projects: projects, thread: launch.Thread}}
 		r.log.skip()
 		return r

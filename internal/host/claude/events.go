@@ -92,6 +92,10 @@ type block struct {
 func (r *run) Decode(line []byte) host.Event {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another shape spoils only itself
+	return r.take(e)
+}
+
+func (r *run) take(e event) host.Event {
 	switch {
 	case e.Type == "system" && e.Subtype == "init":
 		if e.Thread != r.log.thread {

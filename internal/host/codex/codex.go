@@ -22,17 +22,41 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 	for _, folder := range launch.Writable {
 		defer share(folder)()
 	}
+	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect { return newRun(launch) })
+}
+
+func newRun(launch host.Launch) *run {
 	sessions := filepath.Join(host.ConfigFolder(launch.Env, "CODEX_HOME", ".codex"), "sessions")
-	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
-		r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
-		r.log.skip()
-		return r
-	})
+	r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
+	r.log.skip()
+	return r
 }
 
 // Args implements host.Dialect.
 func (r *run) Args() []string {
-	args := []string{program.Command, "exec", "--json", "--skip-git-repo-check"}
+	args := append([]string{program.Command, "exec", "--json", "--skip-git-repo-check"}, settings(r.launch)...)
+	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
+		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
+	}
+	if r.launch.ReadOnly {
+		args = append(args, "--sandbox", "read-only")
+	} else {
+		args = append(args, "--sandbox", "workspace-write")
+		for _, folder := range r.launch.Writable {
+			args = append(args, "--add-dir", folder)
+		}
+	}
+	if r.launch.Model != "" {
+		args = append(args, "--model="+r.launch.Model)
+	}
+	if r.launch.Thread != "" {
+		return append(args, "resume", "--", r.launch.Thread, "-")
+	}
+	return append(args, "-")
+}
+
+// settings are laid over the user's own, for `exec` and `app-server` alike.
+func settings(launch host.Launch) (args []string) {
 	// JSON's strings, lists, numbers and booleans are also TOML's.
 	set := func(key string, value any) {
 		encoded, _ := json.Marshal(value)
@@ -42,19 +66,10 @@ func (r *run) Args() []string {
 	set("allow_login_shell", false)                     // a login shell can reset the PATH that the check runs with
 	set("features.unbounded_connection_retries", false) // or else it waits for ever when offline
 
-	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
-		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
+	if !launch.ReadOnly {
+		set("sandbox_workspace_write.network_access", launch.Network)
 	}
-	if r.launch.ReadOnly {
-		args = append(args, "--sandbox", "read-only")
-	} else {
-		args = append(args, "--sandbox", "workspace-write")
-		set("sandbox_workspace_write.network_access", r.launch.Network)
-		for _, folder := range r.launch.Writable {
-			args = append(args, "--add-dir", folder)
-		}
-	}
-	if tools := r.launch.Tools; tools.Command != "" {
+	if tools := launch.Tools; tools.Command != "" {
 		set("features.mcp_connection_sharing", false) // sharing delays every exit by 2 s
 		set("mcp_servers.yomp.command", tools.Command)
 		set("mcp_servers.yomp.args", append([]string{}, tools.Args...))
@@ -64,11 +79,5 @@ func (r *run) Args() []string {
 		set("mcp_servers.yomp.required", true)
 		set("mcp_servers.yomp.tool_timeout_sec", 24*60*60) // a tool may run a check; the runner has the deadline
 	}
-	if r.launch.Model != "" {
-		args = append(args, "--model="+r.launch.Model)
-	}
-	if r.launch.Thread != "" {
-		return append(args, "resume", "--", r.launch.Thread, "-")
-	}
-	return append(args, "-")
+	return args
 }

@@ -35,10 +35,7 @@ func (r *run) Decode(line []byte) host.Event {
 	_ = json.Unmarshal(line, &event) // a field of another shape spoils only itself
 	switch event.Type {
 	case "thread.started":
-		if event.Thread != r.log.thread {
-			r.log = newRollouts(r.log.sessions, event.Thread)
-		}
-		return host.Event{Thread: event.Thread}
+		return r.began(event.Thread)
 	case "item.started", "item.completed":
 		if event.Item.Type != "error" {
 			r.errors = 0
@@ -56,6 +53,13 @@ func (r *run) Decode(line []byte) host.Event {
 		r.finished, r.failure = true, &host.Failure{Message: event.Error.Message}
 	}
 	return host.Event{}
+}
+
+func (r *run) began(thread string) host.Event {
+	if thread != r.log.thread {
+		r.log = newRollouts(r.log.sessions, thread)
+	}
+	return host.Event{Thread: thread}
 }
 
 // shellWrapper is what Codex puts around the agent's command.
@@ -115,7 +119,7 @@ func (r *run) Window() *host.Window { return host.Fullest(r.log.main.windows) }
 
 // Outcome implements host.Dialect.
 func (r *run) Outcome() (string, *host.Failure, bool) {
-	if r.failure != nil {
+	if r.failure != nil && r.failure.Class == "" {
 		r.failure.Class, r.failure.ResetAt = r.log.main.classify(r.errors > 1)
 	}
 	return r.message, r.failure, r.finished
