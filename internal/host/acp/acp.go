@@ -24,12 +24,17 @@ type Host struct {
 
 // Run implements host.Host. The protocol has no common way to name a model, so Line does.
 func (h Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
-	c := &client{observe: observe}
+	return h.ask(ctx, launch, nil, observe)
+}
+
+// ask sends one prompt. Talk is nil outside a conversation.
+func (h Host) ask(ctx context.Context, launch host.Launch, talk *host.Talk, observe func(host.Event)) host.Result {
+	c := &client{talk: talk, observe: observe}
 	result := h.visit(ctx, launch, c, (*client).prompt)
 	if c.resumed && c.session == "" && result.Failure != nil && result.Failure.Class == host.NotStarted {
 		// The thread may be what ended the agent, and would end it on every later launch.
 		launch.Thread = ""
-		again := h.visit(ctx, launch, &client{observe: observe}, (*client).prompt)
+		again := h.visit(ctx, launch, &client{talk: talk, observe: observe}, (*client).prompt)
 		again.Thread = cmp.Or(again.Thread, result.Thread)
 		return again
 	}
@@ -72,7 +77,7 @@ func (h Host) visit(ctx context.Context, launch host.Launch, c *client, act func
 		c.launch, c.stopped, c.kinds = launch, ctx.Err, map[sdk.ToolCallId]sdk.ToolKind{}
 		agent := start(h.Line, launch, box, c.follow)
 		// An agent that ignores a cancellation, or no longer reads, must not hold the launch.
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelLimit, agent.hangUp) })()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(host.InterruptLimit, agent.hangUp) })()
 		c.connect(agent)
 		err := c.open(ctx)
 		if err == nil {

@@ -27,6 +27,8 @@ func (c *client) classify(ctx context.Context, err error, ending string) *host.F
 		return nil
 	case ctx.Err() != nil:
 		return failed(host.Stopped, "The ACP agent was stopped.")
+	case errors.Is(err, errNoImages):
+		return failed(host.NotStarted, "The ACP agent takes no images.")
 	case refused && refusal.Code == authRequired:
 		return failed(host.NoLogin, "%s", refusal.Message)
 	case refused && refusal.Code >= 400 && refusal.Code < 600: // Gemini CLI passes on its model's HTTP status
@@ -47,6 +49,12 @@ func (c *client) result(failure *host.Failure) host.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := host.Result{Thread: cmp.Or(string(c.session), c.launch.Thread), Message: strings.TrimSpace(string(c.words)), Failure: failure}
+	if c.talk != nil {
+		if failure == nil {
+			c.endMessage()
+		}
+		result.Message = c.reply.Answer()
+	}
 	if c.answer.Usage != nil {
 		result.Usage.Tokens = new(tokens(*c.answer.Usage, c.agent.Name))
 		c.observe(host.Event{Usage: &result.Usage})

@@ -14,28 +14,28 @@ import (
 	"yomp/internal/proc"
 )
 
-const (
-	// openLimit allows for an agent that loads a long thread, or is first downloaded.
-	openLimit = time.Minute
-	// cancelLimit is how long a cancelled agent may take to say what it spent.
-	cancelLimit = 2 * time.Second
-)
+// openLimit allows for an agent that loads a long thread, or is first downloaded.
+const openLimit = time.Minute
 
 // client is yomp's side of one connection.
 type client struct {
 	launch  host.Launch
+	talk    *host.Talk   // nil outside a conversation
 	stopped func() error // the launch's context's Err
 	resumed bool         // whether it asked for the launch's thread
+	loaded  bool         // and got it
 	conn    *sdk.Connection
 	agent   sdk.Implementation
 	session sdk.SessionId
 	answer  sdk.PromptResponse
 
-	mu       sync.Mutex // the agent's messages arrive on goroutines of their own
-	observe  func(host.Event)
-	prompted bool // before that, updates replay the thread's history
-	words    []byte
-	kinds    map[sdk.ToolCallId]sdk.ToolKind
+	mu        sync.Mutex // the agent's messages arrive on goroutines of their own
+	observe   func(host.Event)
+	prompted  bool          // before that, updates replay the thread's history
+	words     []byte        // the current message
+	messageID sdk.MessageId // of those words, if the agent gives one
+	reply     host.Reply
+	kinds     map[sdk.ToolCallId]sdk.ToolKind
 }
 
 func (c *client) connect(agent *process) {
@@ -55,7 +55,10 @@ func (c *client) open(ctx context.Context) error {
 		return fmt.Errorf("it speaks version %d of the protocol, and yomp version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
 	c.agent = model.Known(hello.AgentInfo)
-	if c.resume(ctx, hello.AgentCapabilities) {
+	if c.talk != nil && len(c.talk.Images) > 0 && !hello.AgentCapabilities.PromptCapabilities.Image {
+		return errNoImages
+	}
+	if c.loaded = c.resume(ctx, hello.AgentCapabilities); c.loaded {
 		c.session = sdk.SessionId(c.launch.Thread)
 		return nil
 	}
@@ -90,18 +93,19 @@ func (c *client) servers() []sdk.McpServer {
 
 // prompt sends the brief and waits until the agent has finished with it.
 func (c *client) prompt(ctx context.Context) (err error) {
+	if ctx.Err() != nil {
+		c.session = "" // a new one must not pass for a thread that has had its opening
+		return ctx.Err()
+	}
 	c.mu.Lock()
 	c.prompted = true
 	c.observe(host.Event{Thread: string(c.session)})
 	c.mu.Unlock()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	patient := context.WithoutCancel(ctx)
 	defer context.AfterFunc(ctx, func() {
 		_ = c.conn.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: c.session})
 	})()
-	request := sdk.PromptRequest{SessionId: c.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(c.launch.Brief)}}
+	request := sdk.PromptRequest{SessionId: c.session, Prompt: c.content()}
 	c.answer, err = sdk.SendRequest[sdk.PromptResponse](c.conn, patient, sdk.AgentMethodSessionPrompt, request)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"yomp/internal/host"
+	"yomp/internal/model"
 )
 
 // follow takes a line if it is an update. Those bypass the SDK, which hangs up when
@@ -32,12 +33,34 @@ func (c *client) follow(line []byte) bool {
 func (c *client) apply(update sdk.SessionUpdate) (event host.Event) {
 	switch call, change, chunk := update.ToolCall, update.ToolCallUpdate, update.AgentMessageChunk; {
 	case call != nil:
-		event.Activity, c.words, c.kinds[call.ToolCallId] = host.Activity(call.Title), nil, call.Kind
+		c.endMessage()
+		c.reply.Work()
+		event.Activity, c.kinds[call.ToolCallId] = host.Activity(call.Title), call.Kind
 	case change != nil:
 		kind, _ := change.Kind.Value()
 		c.kinds[change.ToolCallId] = cmp.Or(kind, c.kinds[change.ToolCallId])
 	case chunk != nil && chunk.Content.Text != nil:
+		if c.talk != nil {
+			event.Text = c.stream(chunk)
+		}
 		c.words = append(c.words, chunk.Content.Text.Text...)
 	}
 	return event
+}
+
+func (c *client) stream(chunk *sdk.SessionUpdateAgentMessageChunk) string {
+	if id := model.Known(chunk.MessageId); id != "" && id != c.messageID {
+		c.endMessage()
+		c.messageID = id
+	}
+	if string(chunk.Meta["reset"]) == "true" { // Gemini CLI begins again after a cut stream
+		c.reply.Begin()
+		c.words = nil
+	}
+	return c.reply.Add(chunk.Content.Text.Text)
+}
+
+func (c *client) endMessage() {
+	c.reply.End(string(c.words))
+	c.words = nil
 }

@@ -16,10 +16,15 @@ type Host struct{ Line string }
 // Run implements host.Host. A command has no thread and no sandbox, so it ignores
 // the parts of a Launch that describe them.
 func (h Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
+	return run(ctx, proc.Shell(h.Line), launch, observe, nil)
+}
+
+// run also gives standard output to reply, if there is one.
+func run(ctx context.Context, args []string, launch host.Launch, observe func(host.Event), reply *prose) host.Result {
 	out := newOutput(launch.Log, observe)
-	stdout, stderr := out.stream(), out.stream()
+	stdout, stderr := out.stream(reply), out.stream(nil)
 	code, err := proc.Run(ctx, proc.Command{
-		Args:   proc.Shell(h.Line),
+		Args:   args,
 		Dir:    launch.Dir,
 		Env:    launch.Env,
 		Stdin:  strings.NewReader(launch.Brief),
@@ -27,8 +32,8 @@ func (h Host) Run(ctx context.Context, launch host.Launch, observe func(host.Eve
 		Stderr: stderr,
 		Mark:   launch.Mark,
 	})
-	stdout.lines.Flush()
-	stderr.lines.Flush()
+	stdout.flush()
+	stderr.flush()
 
 	result := host.Result{Usage: out.usage, Message: strings.TrimSpace(out.tail.String())}
 	ending := strings.TrimSpace(fmt.Sprintf("The agent command exited with status %d.\n%s", code, result.Message))

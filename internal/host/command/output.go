@@ -30,9 +30,17 @@ func newOutput(log io.Writer, observe func(host.Event)) *output {
 type stream struct {
 	*output
 	lines host.Lines
+	reply *prose // nil unless the stream is a conversation's reply
 }
 
-func (o *output) stream() *stream { return &stream{o, host.Lines{Each: o.line}} }
+func (o *output) stream(reply *prose) *stream { return &stream{o, host.Lines{Each: o.line}, reply} }
+
+func (s *stream) flush() {
+	s.lines.Flush()
+	if s.reply != nil {
+		s.reply.endLine()
+	}
+}
 
 // Write counts any output as a sign of life, even half a line.
 func (s *stream) Write(p []byte) (int, error) {
@@ -40,6 +48,9 @@ func (s *stream) Write(p []byte) (int, error) {
 	defer s.mu.Unlock()
 	_, _ = s.log.Write(p)
 	_, _ = s.lines.Write(p)
+	if s.reply != nil {
+		s.reply.add(p)
+	}
 	event := host.Event{Activity: s.activity}
 	if total := s.usage; total != (model.Usage{}) {
 		event.Usage = &total

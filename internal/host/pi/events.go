@@ -35,6 +35,14 @@ type message struct {
 	Usage                          usage
 }
 
+func (m message) text() string {
+	var words strings.Builder
+	for _, part := range m.Content {
+		words.WriteString(part.Text)
+	}
+	return words.String()
+}
+
 type usage struct {
 	Input, Output, CacheRead, CacheWrite int64
 	Cost                                 struct{ Total float64 }
@@ -45,6 +53,10 @@ func (r *run) Args() []string { return r.args }
 func (r *run) Decode(line []byte) host.Event {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another shape leaves the rest readable
+	return r.take(e)
+}
+
+func (r *run) take(e event) host.Event {
 	switch e.Type {
 	case "session":
 		return host.Event{Thread: e.ID}
@@ -70,11 +82,7 @@ func (r *run) spend(u usage) {
 
 // answered takes one model request. Pi exits 0 however the last one went.
 func (r *run) answered(m message) {
-	var words strings.Builder
-	for _, part := range m.Content {
-		words.WriteString(part.Text)
-	}
-	r.words, r.failure = cmp.Or(words.String(), r.words), nil
+	r.words, r.failure = cmp.Or(m.text(), r.words), nil
 	if m.StopReason == "error" || m.StopReason == "aborted" {
 		r.failure = &host.Failure{Class: host.Crashed, Message: cmp.Or(m.ErrorMessage, "Pi's request ended early.")}
 		if m.ContextFull {

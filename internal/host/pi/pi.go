@@ -21,6 +21,16 @@ type Host struct{}
 
 // Run implements host.Host.
 func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event)) host.Result {
+	return boxed(ctx, launch, func(launch host.Launch, open opener) host.Result {
+		return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect { return open(launch, "--mode", "json", "--print") })
+	})
+}
+
+// opener makes a run in the mode that the arguments choose.
+type opener func(launch host.Launch, mode ...string) *run
+
+// boxed sets up the box and the extension, has drive open runs with them, and clears up.
+func boxed(ctx context.Context, launch host.Launch, drive func(host.Launch, opener) host.Result) host.Result {
 	folder, err := os.MkdirTemp("", "yomp-pi")
 	if err == nil {
 		defer os.RemoveAll(folder)
@@ -33,8 +43,8 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 	return host.Boxed(ctx, launch, []host.Home{own}, func(launch host.Launch, box confine.Box) host.Result {
 		tools, _ := json.Marshal(append([]string{launch.Tools.Command}, launch.Tools.Args...))
 		launch.Env = append(slices.Clip(launch.Env), "YOMP_PI_TOOLS="+string(tools))
-		return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
-			return &run{args: box.Wrap(arguments(launch, filepath.Join(folder, plugin.PiManaged), own.Path))}
+		return drive(launch, func(launch host.Launch, mode ...string) *run {
+			return &run{args: box.Wrap(append(arguments(launch, filepath.Join(folder, plugin.PiManaged), own.Path), mode...))}
 		})
 	})
 }
@@ -50,7 +60,7 @@ func writeExtension(folder string) error {
 }
 
 func arguments(launch host.Launch, script, home string) []string {
-	args := []string{program.Command, "--mode", "json", "--extension", script, "--session-dir", filepath.Join(home, "sessions", "yomp")}
+	args := []string{program.Command, "--extension", script, "--session-dir", filepath.Join(home, "sessions", "yomp")}
 	if launch.Model != "" {
 		args = append(args, "--model", launch.Model)
 	}
@@ -58,7 +68,7 @@ func arguments(launch host.Launch, script, home string) []string {
 		// With --session, Pi would go back to the worktree in which the thread began.
 		args = append(args, "--fork", launch.Thread)
 	}
-	return append(args, "--print")
+	return args
 }
 
 func home(env []string) host.Home {
