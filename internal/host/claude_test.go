@@ -67,6 +67,12 @@ func TestClaudeWithoutItsSandboxIsConfined(t *testing.T) {
 	second := r.runUntil(r.underWay, scripted.Shell("sleep 600"))
 	r.expectClass(second, host.Stopped)
 	r.expect("resumed", []any{second.Thread, r.asked[0].Resumed}, []any{first.Thread, true})
+
+	r.launch.Writable = nil
+	r.expectReply(r.talk("Tell me.", host.Talk{}, never, note("talk"), scripted.Shell("touch h; echo tried")), "Done.")
+	r.expectOutput(1, "talk in t7")
+	r.expectOutput(2, "tried")
+	r.expect("files", r.files(), "./cache/b ./worktree/a ./worktree/f")
 }
 
 func TestConfinedClaudeCannotCustomiseLaterSessions(t *testing.T) {

@@ -39,10 +39,12 @@ const (
 	liveUsage                    // it reports usage as it goes, and so of a launch that fails
 	dollars                      // it reports prices
 	resetTimes                   // it tells a spent subscription from an overload
+	steering                     // it can be steered in mid-reply
+	images                       // a message can have images
 	fullContexts                 // it tells a refused, overlong request from any other
 )
 
-// hosts is every host, with what it cannot do. The tests in this file hold each to all the rest.
+// hosts is every host, with what it cannot do. The tests in this file and in talk_test.go hold each to all the rest.
 var hosts = map[string]struct {
 	host.Host
 	lacks []ability
@@ -50,14 +52,16 @@ var hosts = map[string]struct {
 	"codex":   {codex.Host{}, []ability{dollars}},
 	"claude":  {claude.Host{}, nil},
 	"pi":      {pi.Host{}, []ability{stableThreads, ownSandbox, resetTimes}},
-	"gemini":  {acp.Host{Line: "gemini --acp"}, []ability{movingThreads, ownSandbox, liveUsage, dollars, resetTimes, fullContexts}},
-	"command": {command.Host{Line: scripted.Agent}, []ability{threads, tools, confinement, ownSandbox}},
+	"gemini":  {acp.Host{Line: "gemini --acp"}, []ability{movingThreads, ownSandbox, liveUsage, dollars, resetTimes, steering, fullContexts}},
+	"command": {command.Host{Line: scripted.Agent}, []ability{threads, tools, confinement, ownSandbox, steering, images}},
 }
+
+// settings prints the user's own, which no launch may change.
+const settings = "cat ~/.codex/*.toml ~/.claude/settings*.json ~/.pi/agent/settings.json ~/.gemini/settings.json 2>/dev/null || true"
 
 func TestWorkAndResume(t *testing.T) {
 	eachHost(t, func(r *rig) {
 		const makeFolder = `mkdir "sub"; cd 'sub'; echo $PWD \!`
-		const settings = "cat ~/.codex/*.toml ~/.claude/settings*.json ~/.pi/agent/settings.json ~/.gemini/settings.json 2>/dev/null || true"
 		defer func(before string) { r.expect("the user's settings", r.sh(settings), before) }(r.sh(settings))
 		first := r.run(scripted.Shell(makeFolder),
 			scripted.Shell(`echo "$PATH"; cd "`+r.launch.Dir+`"; touch sub/made; echo "<$(git status --porcelain 2>&1)>"`), note("hello"))

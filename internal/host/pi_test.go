@@ -3,6 +3,7 @@ package host_test
 import (
 	"testing"
 
+	"yomp/internal/host"
 	"yomp/internal/testkit/scripted"
 )
 
@@ -15,4 +16,13 @@ func TestPiCountsTheRequestsThatKeepItsCacheWarm(t *testing.T) {
 		echo 'let n = 0; export default (pi) => pi.on("cache_warming_decision", () => ({ action: n++ ? "stop" : "warm" }));' > extensions/warm.js`)
 	r.run(scripted.Shell(`until grep -rq '"kind":"cache_war[m]"' ~/.pi/agent/sessions; do sleep 0.05; done`))
 	r.expect("requests", r.server.Requests(), 3)
+}
+
+func TestPiRefusesImagesThatItsModelWouldNotSee(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "pi")
+	r.sh(`cd ~/.pi/agent; sed 's/,"image"//' models.json > new; mv new models.json`)
+	result := r.talk("Look.", host.Talk{Images: []host.Image{{MediaType: "image/png"}}}, never)
+	r.expectClass(result, host.NotStarted)
+	r.expect("thread and requests", []any{result.Thread, r.server.Requests()}, []any{"", 0})
 }

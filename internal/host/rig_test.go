@@ -24,8 +24,11 @@ import (
 	"yomp/internal/testkit/scripted"
 )
 
-// TestMain lets the test binary stand in for yomp's MCP server.
+// TestMain lets the test binary stand in for yomp's MCP server, and for a yomp that is killed.
 func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, "talk") {
+		talkUntilKilled()
+	}
 	if !slices.Contains(os.Args, "serve-mcp") {
 		os.Exit(m.Run())
 	}
@@ -61,6 +64,9 @@ type rig struct {
 	root   string // holds the repository, the worktree and a cache
 
 	mu      sync.Mutex
+	talking bool       // whether the replies go in order, whatever is asked
+	log     *proc.Tail // of the last launch
+	cancel  func()     // stops the current launch
 	replies []scripted.Reply
 	asked   []scripted.Request // in the last launch
 	events  []host.Event
@@ -127,7 +133,9 @@ func (r *rig) sh(line string) string {
 func (r *rig) answer(request scripted.Request) scripted.Reply {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if strings.TrimSpace(request.Prompt) != r.launch.Brief {
+	if r.talking {
+		request.Step = len(r.asked)
+	} else if strings.TrimSpace(request.Prompt) != r.launch.Brief {
 		return scripted.Say("Helped.")
 	}
 	r.asked = append(r.asked, request)
@@ -142,32 +150,42 @@ func (r *rig) run(replies ...scripted.Reply) host.Result {
 	return r.runUntil(func(host.Event) bool { return false }, replies...)
 }
 
-// runUntil holds every launch to exact usage.
 func (r *rig) runUntil(stop func(host.Event) bool, replies ...scripted.Reply) host.Result {
+	r.Helper()
+	return r.drive(hosts[r.name].Run, stop, replies...)
+}
+
+// drive holds every launch to exact usage.
+func (r *rig) drive(run func(context.Context, host.Launch, func(host.Event)) host.Result, stop func(host.Event) bool, replies ...scripted.Reply) host.Result {
 	r.Helper()
 	r.mu.Lock()
 	r.replies, r.asked, r.events = replies, nil, nil
 	r.mu.Unlock()
 	ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
 	defer cancel()
-	var log strings.Builder
+	r.cancel = cancel
+	log := proc.NewTail(1 << 20)
+	r.log = log
 	launch, before := r.launch, r.server.Served()
-	launch.Log = &log
-	result := hosts[r.name].Run(ctx, launch, func(e host.Event) {
+	launch.Log = log
+	result := run(ctx, launch, func(e host.Event) {
 		r.events = append(r.events, e)
 		if stop(e) {
 			cancel()
 		}
 	})
 	if ctx.Err() == context.DeadlineExceeded {
-		r.Fatalf("timed out: %+v, %+v\n%s", result, result.Failure, &log)
+		r.Fatalf("timed out: %+v, %+v\n%s", result, result.Failure, log)
 	}
 	if result.Usage.Tokens == nil {
 		// Only a failed launch may leave it unknown: one that was served nothing, or whose host counts at the end.
 		if result.Failure == nil || r.has(liveUsage) && r.server.Served() != before {
-			r.Fatalf("no usage: %+v, %+v\n%s", result, result.Failure, &log)
+			r.Fatalf("no usage: %+v, %+v\n%s", result, result.Failure, log)
 		}
 		return result
+	}
+	if r.name == "claude" && strings.Contains(log.String(), `"aborted":true`) { // it adds an estimate for the words that were cut short
+		before.Output -= result.Usage.Tokens.Output
 	}
 	if served := r.server.Served(); before.Plus(*result.Usage.Tokens) != served {
 		r.Errorf("usage %+v, but the server went from %+v to %+v", *result.Usage.Tokens, before, served)

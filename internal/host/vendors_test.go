@@ -71,3 +71,12 @@ func TestProbeNamesTheBillingRoute(t *testing.T) {
 		r.expect("model requests", r.server.Requests(), 0)
 	})
 }
+
+func TestTalkKnowsASpentSubscription(t *testing.T) {
+	eachVendor(t, func(r *rig) {
+		reset := time.Unix(time.Now().Add(3*time.Hour).Unix(), 0)
+		result := r.talk("Hello.", host.Talk{}, never, note("hello"), scripted.UsageLimit(reset))
+		r.expectClass(result, host.UsageLimit)
+		r.expect("reset and answer", []any{result.Failure.ResetAt.Unix(), result.Message}, []any{reset.Unix(), ""})
+	})
+}
