@@ -141,14 +141,18 @@ func (r *rig) steered(steer string, due func(host.Event) bool, then func(), repl
 
 func TestTalkSteerInterruptAndResume(t *testing.T) {
 	eachHost(t, func(r *rig) {
+		dropsItsRequest := r.name == "codex" // where the others wait for the model to finish
 		release := make(chan struct{})
-		result, settled := r.steered("In French.", hasText, func() { close(release) },
-			scripted.Stream("One,", " two.").HeldUntil(release), scripted.Stream("Un,", " deux."))
+		result, settled := r.steered("In French.", hasText, func() {
+			if !dropsItsRequest {
+				close(release)
+			}
+		}, scripted.Stream("One,", " two.").HeldUntil(release), scripted.Stream("Un,", " deux."))
 		switch {
 		case !r.has(steering):
 			r.expectReply(result, "One, two.")
-		case r.name == "codex": // which drops its request for a steer, unless that is over first
-			r.expect("the answer", []any{result.Failure, strings.TrimPrefix(result.Message, "One, two.\n\n")}, []any{(*host.Failure)(nil), "Un, deux."})
+		case dropsItsRequest:
+			r.expect("the answer", []any{result.Failure, result.Message}, []any{(*host.Failure)(nil), "Un, deux."})
 		default:
 			r.expectReply(result, "One, two.\n\nUn, deux.")
 		}
