@@ -191,7 +191,7 @@ func TestOnlyTheOwnersOwnPagesGetIn(t *testing.T) {
 	refused(browser, 401, "POST", gate, "do=approve")
 	refused(browser, 401, "POST", "/api/gate/approve", approval)
 	refused(browser, 401, "POST", "/open", "{}")
-	refused(browser, 400, "POST", gate, "do=approve&key="+key+"&note="+strings.Repeat("x", 5<<20))
+	refused(browser, 400, "POST", gate, "do=approve&key="+key+"&note="+strings.Repeat("x", 11<<20))
 
 	// An agent is no owner: by its own word, through a server of its own, or by asking for the dashboard.
 	agent := p.visit("--agent-id", "ada")

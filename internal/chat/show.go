@@ -60,7 +60,10 @@ func (r room) page(before int64, limit int) Transcript {
 	t := Transcript{Conversation: r.Conversation, Queue: r.having(Queued)}
 	t.Messages = messages.All(r.tx, `WHERE conversation_id = $1 AND seq < $2 AND status <> 'queued' ORDER BY seq DESC LIMIT $3`, r.ID, cmp.Or(before, math.MaxInt64), limit+1)
 	from, until := model.Time(1), model.Time(math.MaxInt64)
-	if len(t.Messages) > limit && limit > 0 {
+	if limit == 0 {
+		return Transcript{Conversation: r.Conversation, Messages: []*Message{}, Queue: t.Queue}
+	}
+	if len(t.Messages) > limit {
 		t.Messages = t.Messages[:limit]
 		t.Earlier, from = t.Messages[limit-1].Seq, t.Messages[limit-1].At
 	}

@@ -83,6 +83,13 @@ var labels = map[string]string{
 	"expired": "Expired", "interrupted": "Interrupted", "replaced": "Replaced", "cancelled": "Cancelled",
 	"approved": "Approved", "rejected": "Rejected", "withdrawn": "Withdrawn", "accept": "Accepted", "reject": "Rejected",
 	"turns": "Turns", "tokens": "Tokens", "usd": "Cost", "time": "Time",
+	"request": "Request", "pending": "Pending", "sending": "Pending", "delivered": "Delivered", "not_delivered": "Not delivered", "unknown": "Unknown whether delivered",
+	"adopted": "Adopted", "deferred": "Deferred", "returned": "Being checked", "accepted": "Accepted", "dropped": "Dropped",
+	"proposed": "Proposed", "confirmed": "Confirmed", "dismissed": "Dismissed", "steward": "Steward",
+	"not_started": "Did not start", "crashed": "Crashed", "context_full": "Context full", "halted": "Interrupted", "usage_limit": "Usage limit",
+	"overloaded": "Overloaded", "no_login": "Not logged in", "limited": "At a limit",
+	"goal create": "New Goal", "todo add": "New Todo", "goal configure": "Change a setting", "config set": "Change a setting",
+	"title": "Title", "body": "Details", "priority": "Priority", "key": "Setting", "value": "Value",
 	"default": "Default", "machine": "Machine", "goal": "Goal", "owner": "you",
 
 	"objective": "Objective", "check": "Check", "check_timeout": "Check timeout", "protect": "Protected paths", "reviews": "Reviews", "review_every": "Plan review",

@@ -42,7 +42,7 @@ const asText = "text/plain; charset=utf-8"
 
 // download breaks the connection if a file fails midway, so that half of one cannot pass for the whole.
 func (v *visit) download(name, kind string, send func(io.Writer, git.Repo) error) error {
-	repo, _ := git.Locate(v.Goal.Project.Dir)
+	repo, _ := git.Locate(v.within.Dir)
 	file := &attachment{v: v, name: name, kind: kind}
 	err := send(file, repo)
 	if err != nil && file.started {

@@ -10,6 +10,7 @@ import (
 
 	"yomp/internal/app"
 	"yomp/internal/config"
+	"yomp/internal/delegation"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -39,9 +40,10 @@ func (s setting) Multiline() bool {
 }
 
 type settingsPage struct {
-	Groups  []settingGroup
-	Preview *setting // the edited one, as it would be
-	Token   string
+	Groups   []settingGroup
+	Preview  *setting // the edited one, as it would be
+	Token    string
+	Bindings []*delegation.Binding
 }
 
 type settingGroup struct {
@@ -53,9 +55,18 @@ type settingGroup struct {
 func machineSettings(v *visit) error { return v.settings(settingsPage{}) }
 
 func goalSettings(v *visit) error {
+	if do := v.Form.Get("do"); do == "grant" || do == "revoke" {
+		if changed, _ := act[delegation.Bindings](v, "delegation "+do, v.given("binding_id")); changed != nil {
+			return v.redirect(v.Path() + "#bindings")
+		}
+	}
+	granted, err := read[delegation.Bindings](v, "delegation list")
+	if err != nil {
+		return err
+	}
 	rows := goalRows(v.Goal.Goal)
 	limits := slices.IndexFunc(rows, func(s setting) bool { return s.Name == "max_turns" })
-	return v.settings(settingsPage{Groups: []settingGroup{{v.t("Goal"), rows[:limits], false}, {v.t("Limits"), rows[limits:], false}}})
+	return v.settings(settingsPage{Bindings: granted.Bindings, Groups: []settingGroup{{v.t("Goal"), rows[:limits], false}, {v.t("Limits"), rows[limits:], false}}})
 }
 
 func (v *visit) settings(page settingsPage) error {

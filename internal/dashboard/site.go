@@ -27,11 +27,17 @@ type Site struct {
 
 // Route adds the pages to a mux.
 func (s Site) Route(mux *http.ServeMux) {
-	const goal = "/p/{project}/{goal}"
+	const goal, talk = "/p/{project}/{goal}", "/chat/{project}/{id}"
 	for pattern, page := range map[string]func(*visit) error{
 		"/{$}":      home,
 		"/new":      newGoal,
 		"/settings": machineSettings,
+
+		"/chat":                     conversations,
+		talk:                        conversation,
+		talk + "/stream/{message}":  streamReply,
+		talk + "/files/{message}":   attachmentPage,
+		talk + "/outputs/{request}": downloadOutput,
 
 		goal:                       goalPage,
 		goal + "/todos":            todoList,
@@ -49,9 +55,7 @@ func (s Site) Route(mux *http.ServeMux) {
 		goal + "/todos/{id}/patch": downloadTodoPatch,
 		goal + "/todos/{id}/file":  downloadFile,
 
-		"/": func(*visit) error {
-			return model.Errorf(model.NotFound, "There is no page at this address.").Then("Go on from Home.")
-		},
+		"/": func(*visit) error { return errNoPage },
 	} {
 		mux.Handle(pattern, s.handler(page))
 	}
@@ -64,6 +68,8 @@ func (s Site) Route(mux *http.ServeMux) {
 		http.ServeFileFS(w, r, files, "static/manifest.json")
 	})
 }
+
+var errNoPage = model.Errorf(model.NotFound, "There is no page at this address.").Then("Go on from Home.")
 
 // static lets a browser keep a file for as long as it is the same.
 func static(w http.ResponseWriter, r *http.Request) {
@@ -78,7 +84,8 @@ func static(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }
 
-const largestForm = 4 << 20
+// largestForm has room for four images, and for a refusal that says which was too large.
+const largestForm = 32 << 20
 
 func (s Site) handler(page func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {

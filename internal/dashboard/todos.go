@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"yomp/internal/delegation"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/view"
@@ -87,10 +88,11 @@ func newTodo(v *visit) error {
 
 type todoDetail struct {
 	*kernel.TodoList
-	Graph  graph
-	Turns  []*model.Turn
-	Result *view.Result
-	Diff   *diff
+	Graph   graph
+	Turns   []*model.Turn
+	Result  *view.Result
+	Request *model.Request
+	Diff    *diff
 }
 
 func todoPage(v *visit) error {
@@ -123,7 +125,13 @@ func todoPage(v *visit) error {
 	v.Goal.markOrphans(history.Turns)
 	v.Goal.markOrphanTodos(todo)
 	page := todoDetail{TodoList: one, Graph: v.Goal.layOut(links), Turns: history.Turns}
-	if len(results.Results) > 0 {
+	if todo.Kind == model.KindRequest {
+		asked, err := read[delegation.One](v, "delegation read", "request_id", todo.ID)
+		if err != nil {
+			return err
+		}
+		page.Request = asked.Request
+	} else if len(results.Results) > 0 {
 		page.Result = &results.Results[0]
 		page.Diff = showDiff(page.Result.Diff, v.Path()+"/patch")
 	}

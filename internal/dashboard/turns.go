@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,25 +35,31 @@ func turnList(v *visit) error {
 }
 
 type turnDetail struct {
-	Turn  *model.Turn
-	Todo  *model.Todo
-	Diff  *diff
-	Log   *view.Log
-	Brief []section
-	Rest  string // the command that reads what the page has no room for
+	Turn   *model.Turn
+	Todo   *model.Todo
+	Steers []model.Steer
+	Diff   *diff
+	Log    *view.Log
+	Brief  []section
+	Rest   string // the command that reads what the page has no room for
 }
 
 type section struct{ Heading, Text string }
 
 func turnPage(v *visit) error {
 	id := v.r.PathValue("id")
+	if do := v.Form.Get("do"); do == "steer" || do == "interrupt" {
+		if steered, _ := act[kernel.Steered](v, "turn "+do, url.Values{"id": {id}, "text": v.Form["text"]}); steered != nil {
+			return v.redirect(v.Path())
+		}
+	}
 	one, errTurn := read[view.OneTurn](v, "turn show", "id", id)
 	log, errLog := read[view.Log](v, "turn log", "id", id)
 	if err := cmp.Or(errTurn, errLog); err != nil {
 		return err
 	}
 	v.Goal.markOrphans([]*model.Turn{one.Turn})
-	page := turnDetail{Turn: one.Turn, Todo: one.Todo, Diff: showDiff(one.Diff, v.Path()+"/patch"), Log: log}
+	page := turnDetail{Turn: one.Turn, Todo: one.Todo, Steers: one.Steers, Diff: showDiff(one.Diff, v.Path()+"/patch"), Log: log}
 	if one.Turn.Context != "" {
 		brief, err := read[capture.Page](v, "context read", "ref", one.Turn.Context, "max_page_output_bytes", "200000")
 		if err != nil {

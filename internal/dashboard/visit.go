@@ -26,6 +26,7 @@ type visit struct {
 	Problem  *model.Error // why that was refused
 
 	site   Site
+	within *project // that the address names
 	w      http.ResponseWriter
 	r      *http.Request
 	status int
@@ -61,8 +62,8 @@ func (v *visit) admit() error {
 		return nil
 	case v.r.Method != http.MethodPost:
 		return model.Errorf(model.Invalid, "A page takes only GET and POST.").Then("Programs use POST /api/COMMAND/PATH.")
-	case v.r.ParseForm() != nil:
-		return model.Errorf(model.Invalid, "The form is malformed, or larger than 4 MiB.").Then("Go back, and shorten it.")
+	case v.r.ParseForm() != nil, !slices.Contains([]error{nil, http.ErrNotMultipart}, v.r.ParseMultipartForm(largestForm)):
+		return model.Errorf(model.Invalid, "The form is malformed, or too large.").Then("Go back, and shorten it.")
 	case !v.site.Access.Writes(v.r):
 		return web.ErrNoToken
 	}
@@ -81,6 +82,9 @@ func (v *visit) survey() error {
 		if err == nil && p.DB.Refresh() {
 			overview, _, err = app.Ask[view.Overview](v.r.Context(), p.Env, v.site.By, "overview", url.Values{"since": {v.since.Std().Format(exactly)}})
 		}
+		if p.ID == v.r.PathValue("project") {
+			v.within = shown
+		}
 		if v.Projects = append(v.Projects, shown); err != nil {
 			if shown.Failure = model.AsError(err); p.ID == v.r.PathValue("project") {
 				return err
@@ -93,6 +97,9 @@ func (v *visit) survey() error {
 				v.Goal = g
 			}
 		}
+	}
+	if v.r.PathValue("project") != "" && v.within == nil {
+		return errNoPage
 	}
 	if id := v.r.PathValue("goal"); id != "" && v.Goal == nil {
 		return model.Errorf(model.NotFound, "There is no Goal %q.", model.Clip(id, 80)).Then("Go on from Home.")
@@ -135,14 +142,13 @@ func (v *visit) cookie(name string) string {
 	return model.Known(cookie).Value
 }
 
-// scope is where the page's operations run: in its Goal, or else on the machine.
+// scope is where the page's operations run: in its Goal, in its project, or else on the machine.
 func (v *visit) scope() (op.Env, model.Actor) {
-	if v.Goal == nil {
-		return v.site.Fleet.Machine, v.site.By
-	}
 	by := v.site.By
-	by.GoalID = v.Goal.Goal.ID
-	return v.Goal.Project.Env, by
+	if by.GoalID = v.r.PathValue("goal"); v.within == nil {
+		return v.site.Fleet.Machine, by
+	}
+	return v.within.Env, by
 }
 
 // read calls an operation that changes nothing, with pairs of a field and its value. An empty value is none.

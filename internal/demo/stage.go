@@ -150,3 +150,17 @@ func (p player) replan(ctx context.Context, by model.Actor, brief string) (err e
 	}
 	return err
 }
+
+// Talk implements host.Talker: whatever it is asked, it says what it is, a word at a time.
+func (player) Talk(ctx context.Context, _ host.Launch, _ host.Talk, observe func(host.Event)) host.Result {
+	const words = "I am the demo's scripted agent, so I cannot read your message. A real host would answer from the project, propose Todos for you to confirm, and hand work to other Agents."
+	for word := range strings.SplitAfterSeq(words, " ") {
+		observe(host.Event{Text: word})
+		select {
+		case <-ctx.Done():
+			return host.Result{Failure: &host.Failure{Class: host.Stopped}}
+		case <-time.After(60 * time.Millisecond):
+		}
+	}
+	return host.Result{Message: words}
+}

@@ -15,8 +15,22 @@ addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else if (event.submitter && "aside" in event.submitter.dataset) void postAside(event, form);
   else form.toggleAttribute("data-draft", true);
 });
+
+/**
+ * Posts a small form without leaving the page, so that a message which is being typed stays.
+ * @param {SubmitEvent} event
+ * @param {HTMLFormElement} form
+ */
+async function postAside(event, form) {
+  event.preventDefault();
+  const response = await fetch(form.action, { method: "POST", body: new FormData(form, event.submitter) });
+  const answer = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.getElementById("problem")?.replaceChildren(...answer.querySelectorAll("#problem > *"));
+  await show(location.href);
+}
 
 addEventListener("formdata", (event) => {
   const { target, formData } = /** @type {FormDataEvent} */ (event);

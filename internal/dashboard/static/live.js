@@ -1,5 +1,7 @@
 // Keeps the page equal to what the server would draw now, and disturbs nothing that the reader holds.
 
+import { holdEnd, stream } from "./stream.js";
+
 let [asked, drawn] = [0, 0];
 
 /** Reports whether the page holds input that nothing has saved. */
@@ -17,10 +19,13 @@ export async function show(url) {
   if (turn < drawn || (!response.ok && drafting())) return;
   const scrolledUp = tails().filter((log) => log.scrollHeight - log.scrollTop - log.clientHeight > 40);
   drawn = turn;
+  const keepEnd = holdEnd();
   document.title = next.title;
   document.documentElement.lang = next.documentElement.lang;
   morph(document.body, next.body);
   for (const log of tails()) if (!scrolledUp.includes(log)) log.scrollTop = log.scrollHeight;
+  keepEnd();
+  stream();
 }
 
 const tails = () => [...document.querySelectorAll("[data-tail]")];
@@ -32,6 +37,7 @@ const offline = (lost) => document.getElementById("offline")?.toggleAttribute("h
 export function follow() {
   for (const log of tails()) log.scrollTop = log.scrollHeight;
   if (!document.body.dataset.version) return;
+  stream();
   /** @type {EventSource | undefined} */
   let events;
   let [busy, stale] = [false, false];

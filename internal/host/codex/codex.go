@@ -22,27 +22,40 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 	for _, folder := range launch.Writable {
 		defer share(folder)()
 	}
+	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect { return newRun(launch) })
+}
+
+func newRun(launch host.Launch) *run {
 	sessions := filepath.Join(host.ConfigFolder(launch.Env, "CODEX_HOME", ".codex"), "sessions")
-	return host.Drive(ctx, program.Name, launch, observe, func(launch host.Launch) host.Dialect {
-		r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
-		r.log.skip()
-		return r
-	})
+	r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
+	r.log.skip()
+	return r
 }
 
 // Args implements host.Dialect.
 func (r *run) Args() []string {
-	args := []string{program.Command, "exec", "--json", "--skip-git-repo-check"}
+	args := append([]string{program.Command, "exec", "--json", "--skip-git-repo-check"}, settings(r.launch)...)
+	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
+		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
+	}
+	if r.launch.Model != "" {
+		args = append(args, "--model="+r.launch.Model)
+	}
+	if r.launch.Thread != "" {
+		return append(args, "resume", "--", r.launch.Thread, "-")
+	}
+	return append(args, "-")
+}
+
+// settings are laid over the user's own, for `exec` and `app-server` alike.
+func settings(launch host.Launch) (args []string) {
 	set := func(key string, value any) { args = append(args, "-c", key+"="+toml(value)) }
 	set("approval_policy", "never")
 	set("allow_login_shell", false)                     // a login shell can reset the PATH that the check runs with
 	set("features.unbounded_connection_retries", false) // or else it waits for ever when offline
 
-	if dir, err := filepath.Abs(r.launch.Dir); err == nil {
-		args = append(args, "--cd", dir) // or else a resumed thread goes back to its old folder
-	}
-	args = append(args, sandbox(r.launch)...)
-	if tools := r.launch.Tools; tools.Command != "" {
+	args = append(args, sandbox(launch)...)
+	if tools := launch.Tools; tools.Command != "" {
 		set("features.mcp_connection_sharing", false) // sharing delays every exit by 2 s
 		set("mcp_servers.yomp.command", tools.Command)
 		set("mcp_servers.yomp.args", append([]string{}, tools.Args...))
@@ -52,13 +65,7 @@ func (r *run) Args() []string {
 		set("mcp_servers.yomp.required", true)
 		set("mcp_servers.yomp.tool_timeout_sec", 24*60*60) // a tool may run a check; the runner has the deadline
 	}
-	if r.launch.Model != "" {
-		args = append(args, "--model="+r.launch.Model)
-	}
-	if r.launch.Thread != "" {
-		return append(args, "resume", "--", r.launch.Thread, "-")
-	}
-	return append(args, "-")
+	return args
 }
 
 // toml relies on JSON's strings, lists, numbers and booleans being TOML's too.
