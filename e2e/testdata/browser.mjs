@@ -1,56 +1,7 @@
-// One person's first hour with the dashboard. It runs in a project, with yomp on the PATH.
+// One person's first hour with the dashboard.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-
-const [modules, executablePath, browsersPath] = process.argv.slice(2);
-const require = createRequire(modules + "/");
-const axe = readFileSync(require.resolve("axe-core/axe.min.js"), "utf8");
-const yomp = (...args) => JSON.parse(execFileSync("yomp", [...args, "--format", "json"]));
-
-let server;
-async function serve(port) {
-  server = spawn("yomp", ["serve", "--port", port], { stdio: ["ignore", "pipe", "inherit"] });
-  return new URL(String((await once(server.stdout, "data"))[0]));
-}
-process.on("exit", () => server.kill());
-const door = await serve("0");
-
-// A profile of its own, since nothing can be installed from a private window.
-const browser = await require("playwright-core").chromium.launchPersistentContext(process.env.HOME + "/profile", {
-  executablePath, viewport: { width: 1280, height: 800 }, reducedMotion: "reduce", env: { ...process.env, PATH: browsersPath },
-});
-const page = browser.pages()[0];
-page.setDefaultTimeout(60_000);
-let errors = [];
-page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-page.on("pageerror", (error) => errors.push(String(error)));
-page.on("dialog", (dialog) => errors.push("a script ran: " + dialog.message()) && dialog.dismiss());
-
-const click = (name, role = "button") => page.locator("main").getByRole(role, { name, exact: true }).click();
-const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-/** Chromium itself logs a refused form and a lost connection. */
-function expectLogged(pattern) {
-  assert.ok(errors.some((error) => pattern.test(error)), `nothing like ${pattern} in ${errors}`);
-  errors = errors.filter((error) => !pattern.test(error));
-}
-
-/** Audits the page as it stands: light on a desktop, and dark on a phone. */
-async function audit() {
-  await page.waitForLoadState();
-  await page.evaluate(axe);
-  for (const [colorScheme, width] of [["dark", 390], ["light", 1280]]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"], preload: false }));
-    const serious = violations.filter((v) => v.impact === "serious" || v.impact === "critical").map((v) => [v.id, ...v.nodes.map((n) => n.html + n.failureSummary)]);
-    assert.deepEqual(serious, [], `${page.url()}, ${colorScheme}: ${serious}`);
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${page.url()} is wider than ${width}`);
-  }
-  assert.deepEqual(errors, []);
-}
+import { audit, browser, click, door, errors, expectLogged, page, restart, see, yomp } from "./chromium.mjs";
 
 // With no Goals there are three examples, and the page can be installed.
 await page.goto(door.href);
@@ -95,14 +46,8 @@ await page.keyboard.press("h");
 await see("#needs-you", "Is it <b>42</b>?");
 await audit();
 await page.locator("#needs-you textarea").pressSequentially("Yes, ");
-server.kill();
-await once(server, "exit");
-await see("#offline");
-yomp("gate", "open", "Unrelated?", "--reminder");
-await serve(door.port);
+await restart("SIGTERM", () => yomp("gate", "open", "Unrelated?", "--reminder"));
 await see("#needs-you", "Unrelated?");
-await page.locator("#offline").waitFor({ state: "hidden" });
-errors = errors.filter((error) => !error.includes("net::ERR_"));
 await page.keyboard.type("go on");
 await page.locator(".gate", { hasText: "Is it" }).getByRole("button", { name: "Approve" }).click();
 await see("#landed .row", "Checked");

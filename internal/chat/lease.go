@@ -82,7 +82,7 @@ type news struct {
 
 func (r room) news() news {
 	return news{
-		kernel.Requests.All(r.tx, `WHERE from_todo = '' AND conversation_id = $1 AND closed_at > 0 AND told = 0 ORDER BY closed_at`, r.ID),
+		kernel.Requests.All(r.tx, `WHERE from_todo = '' AND conversation_id = $1 AND (closed_at > 0 OR state IN ('failed', 'interrupted')) AND told = 0 ORDER BY closed_at`, r.ID),
 		messages.All(r.tx, `WHERE conversation_id = $1 AND role = 'card' AND status <> 'proposed' AND told = 0 ORDER BY seq`, r.ID),
 	}
 }

@@ -87,7 +87,7 @@ func (in Draft) room(tx *store.Tx, by model.Actor) (room, error) {
 	}
 	if by.GoalID != "" || in.Agent != "" {
 		b, err := kernel.Attend(tx, by)
-		if err = cmp.Or(err, kernel.CheckAgent(in.Agent)); err != nil {
+		if err = cmp.Or(err, kernel.CheckAgent(in.Agent), model.Actor{AgentID: in.Agent}.Impostor()); err != nil {
 			return room{}, err
 		}
 		c.GoalID, c.AgentID = b.Goal.ID, cmp.Or(in.Agent, "runner")

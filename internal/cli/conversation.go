@@ -68,6 +68,7 @@ func (p *page) extras(m *chat.Message) {
 	}
 	for _, r := range m.Requests {
 		p.row("Request", r.ID+" to "+r.AgentID+" ("+facts(r)+")")
+		p.row("Why", r.Work.Reason)
 	}
 	if card := m.Card; card != nil {
 		p.row("Card", m.ID+": "+joined(card.Operation, card.GoalID)+" ("+string(m.Status)+")")
@@ -86,7 +87,11 @@ func facts(r *model.Request) string {
 	if r.Refusal != "" {
 		return "not delivered: " + r.Refusal
 	}
-	return joined(when(r.DeliveredAt, "delivered"), when(r.ReadAt, "read"), string(r.Stance), string(r.State), when(r.AnsweredAt, "answered"), string(r.Proof))
+	state := r.State
+	if r.ClosedAt != 0 && r.AnsweredAt == 0 && r.Stance != model.Declined {
+		state = model.WorkDropped
+	}
+	return joined(when(r.DeliveredAt, "delivered"), when(r.ReadAt, "read"), string(r.Stance), string(state), when(r.AnsweredAt, "answered"), string(r.Proof))
 }
 
 func (p *page) requests(requests []*model.Request) {

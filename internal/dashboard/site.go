@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net/http"
+	"strings"
 	"time"
 
 	"yomp/internal/fleet"
@@ -84,15 +85,21 @@ func static(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }
 
-// largestForm has room for four images, and for a refusal that says which was too large.
-const largestForm = 32 << 20
+const (
+	largestForm   = 4 << 20
+	largestUpload = 32 << 20 // room for four images, and for a refusal that says which was too large
+)
 
 func (s Site) handler(page func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && s.Access.Exchange(w, r) {
 			return
 		}
-		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+		limit := int64(largestForm)
+		if strings.HasPrefix(r.URL.Path, "/chat") {
+			limit = largestUpload
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		v := s.visit(w, r)
 		err := v.admit()
 		if err == nil {

@@ -62,7 +62,7 @@ func (v *visit) admit() error {
 		return nil
 	case v.r.Method != http.MethodPost:
 		return model.Errorf(model.Invalid, "A page takes only GET and POST.").Then("Programs use POST /api/COMMAND/PATH.")
-	case v.r.ParseForm() != nil, !slices.Contains([]error{nil, http.ErrNotMultipart}, v.r.ParseMultipartForm(largestForm)):
+	case v.r.ParseForm() != nil, !slices.Contains([]error{nil, http.ErrNotMultipart}, v.r.ParseMultipartForm(largestUpload)):
 		return model.Errorf(model.Invalid, "The form is malformed, or too large.").Then("Go back, and shorten it.")
 	case !v.site.Access.Writes(v.r):
 		return web.ErrNoToken

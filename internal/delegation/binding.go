@@ -3,6 +3,7 @@ package delegation
 import (
 	"cmp"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -106,6 +107,7 @@ func grant(tx *store.Tx, by model.Actor, in grantInput) (granted Bindings, err e
 // over lays a grant over the binding that there is. One from a file replaces it.
 func (in grantInput) over(old *Binding, goalID string) *Binding {
 	g, w := model.Known(old), in.Worker
+	revoked := g.Revoked && !reflect.DeepEqual(in, grantInput{BindingID: in.BindingID})
 	if in.File != nil {
 		g = Binding{}
 	}
@@ -129,7 +131,7 @@ func (in grantInput) over(old *Binding, goalID string) *Binding {
 	}
 	w.Host, w.AgentCommand, w.Model = cmp.Or(w.Host, g.Worker.Host), cmp.Or(w.AgentCommand, g.Worker.AgentCommand), cmp.Or(w.Model, g.Worker.Model)
 	w.Workspace, w.Timeout = cmp.Or(w.Workspace, g.Worker.Workspace), cmp.Or(w.Timeout, g.Worker.Timeout)
-	return &Binding{goalID + " " + in.BindingID, in.BindingID, goalID, cmp.Or(in.Agent, g.AgentID, in.BindingID), g.Requesters, false, w}
+	return &Binding{goalID + " " + in.BindingID, in.BindingID, goalID, cmp.Or(in.Agent, g.AgentID, in.BindingID), g.Requesters, revoked, w}
 }
 
 func (g *Binding) validate() (unmet model.Unmet) {
@@ -139,6 +141,7 @@ func (g *Binding) validate() (unmet model.Unmet) {
 	for _, name := range slices.Concat([]string{g.ID, g.AgentID}, g.Requesters) {
 		unmet.Add(kernel.CheckAgent(name))
 	}
+	unmet.Add(model.Actor{AgentID: g.AgentID}.Impostor())
 	w := g.Worker
 	if slices.Contains(g.Requesters, g.AgentID) && w.Host != "" {
 		unmet.Add(model.Errorf(model.Invalid, "Binding %s lets %s start itself, and an Agent holds one Turn at a time.", g.ID, g.AgentID).Then("Give the worker a name of its own."))

@@ -161,8 +161,21 @@ func refusal(tx *store.Tx, b *kernel.Board, r *model.Request) string {
 
 func retry(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
 	b, r, err := open(tx, by, in, sender)
-	if err == nil && r.DeliveredAt == 0 {
+	if err == nil && r.DeliveredAt == 0 && r.ClosedAt == 0 {
 		deliver(tx, b, r)
+	}
+	return One{Request: r}, err
+}
+
+func withdraw(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
+	b, r, err := open(tx, by, in, sender)
+	switch {
+	case err != nil || r.ClosedAt != 0:
+	case r.DeliveredAt != 0:
+		err = model.Errorf(model.Conflict, "Request %s is delivered, and so is a Todo.", r.ID).Then("Drop that with %s.", b.Goal.Command("todo drop "+r.ID))
+	default:
+		r.ClosedAt = tx.Now
+		b.Track(r, "withdrawn")
 	}
 	return One{Request: r}, err
 }

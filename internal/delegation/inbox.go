@@ -21,15 +21,19 @@ const (
 // open tells nobody but the parties that a Request exists.
 func open(tx *store.Tx, by model.Actor, ref requestRef, allowed party) (*kernel.Board, *model.Request, error) {
 	b, r, caller, err := kernel.OpenRequest(tx, by, ref.RequestID)
+	// Two Goals may each have an Agent of one name.
+	is := func(agentID, goalID string) bool {
+		return caller.AgentID == agentID && (caller.GoalID == "" || goalID == "" || caller.GoalID == goalID || by.ConversationID != "" && by.ConversationID == r.ConversationID)
+	}
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case allowed&sender != 0 && (by.IsOwner() || caller == r.Sender), allowed&addressee != 0 && caller == r.AgentID && r.DeliveredAt != 0:
+	case allowed&sender != 0 && (by.IsOwner() || is(r.Sender, r.FromGoal)), allowed&addressee != 0 && is(r.AgentID, r.GoalID) && r.DeliveredAt != 0:
 		return b, r, nil
 	case by.IsOwner():
 		return nil, nil, model.Errorf(model.Blocked, "Only Agent %s can do that for request %s.", r.AgentID, r.ID).Then("See `yomp delegation read %s`.", r.ID)
 	}
-	return nil, nil, model.Errorf(model.NotFound, "Agent %s has no such request as %q.", caller, ref.RequestID).Then("See `yomp inbox status --agent-id %s`.", caller)
+	return nil, nil, model.Errorf(model.NotFound, "Agent %s has no such request as %q.", caller.AgentID, ref.RequestID).Then("See `yomp inbox status --agent-id %s`.", caller.AgentID)
 }
 
 // openUnanswered opens a Request that its recipient may still act on.

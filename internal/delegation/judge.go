@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
+	"time"
 
 	"yomp/internal/blob"
 	"yomp/internal/config"
@@ -37,6 +40,7 @@ func (w worker) runCheck(j job) (*model.CheckResult, error) {
 // judge accepts a result if the check passes on the very files that are returned, under the grant as it stands.
 func (w worker) judge(j job) error {
 	before, _, _ := gather(j.binding.Worker)
+	pins, written := j.pins(), stamp(j.binding.Worker)
 	result, err := w.runCheck(j)
 	if err != nil {
 		return err
@@ -54,19 +58,23 @@ func (w worker) judge(j job) error {
 		switch r.Work.Check = result; {
 		case g.Worker.Workspace != r.Work.Workspace || g.AgentID != r.AgentID:
 			return fail(b, r, "The binding now names another workspace or Agent than did this work.")
+		case changed(r.Work.Pins, pins) != "":
+			return fail(b, r, "The work changed "+changed(r.Work.Pins, pins)+", which the check executes. Put it back, or start a new request.")
 		case result.Failed():
 			return fail(b, r, "The check "+result.Ending()+".")
 		case missing != nil:
 			return fail(b, r, missing.Error())
+		case len(outputs) > 0 && written == r.Work.Stamp:
+			return fail(b, r, "The outputs are left from earlier work: this wrote none of them.")
 		case !slices.Equal(before, outputs):
 			return fail(b, r, "The outputs changed while the check ran.")
 		}
 		for _, content := range contents {
 			blob.Put(tx, content)
 		}
-		// A check that passed before the work shows nothing about it.
+		// A check that passed before the work, or that the work supplied, shows nothing about it.
 		proof := model.Claimed
-		if model.Known(r.Work.WasRed) {
+		if model.Known(r.Work.WasRed) && len(pins) == len(r.Work.Pins) {
 			proof = model.Checked
 		}
 		words := r.Work.Words
@@ -74,6 +82,17 @@ func (w worker) judge(j job) error {
 		b.Answer(r, words, proof)
 		return nil
 	})
+}
+
+// stamp changes whenever an output is written, even with what it held before.
+func stamp(w Worker) string {
+	var times []string
+	for _, path := range w.Outputs {
+		if info, err := os.Stat(filepath.Join(w.Workspace, path)); err == nil {
+			times = append(times, info.ModTime().UTC().Format(time.RFC3339Nano))
+		}
+	}
+	return strings.Join(times, " ")
 }
 
 // gather hashes a worker's outputs. No link can lead it out of the workspace.

@@ -21,12 +21,13 @@ type requestRef struct {
 func Ops() []op.Op {
 	return []op.Op{
 		op.Write(op.Spec{
-			Name: "inbox send", Tool: true, InReply: true, Summary: "Hand requests to Agents, each with its own brief",
+			Name: "inbox send", Tool: true, InReply: true, Lasting: true, Summary: "Hand requests to Agents, each with its own brief",
 			Help: "Up to 32 distinct recipients. A batch that is not valid does nothing. Each recipient is then allowed or refused on its own, " +
 				"and inbox retry tries a refused one again. It starts no worker.",
 			Example: `yomp inbox send --requests '{"agent_id":"reviewer","purpose":"Audit the parser","return":"A list of faults"}'`,
 		}, send),
 		op.Write(op.Spec{Name: "inbox retry", Summary: "Try again to deliver a request that was refused", Example: "yomp inbox retry k3x9"}, retry),
+		op.Write(op.Spec{Name: "inbox withdraw", Summary: "Give up on a request that was refused", Example: "yomp inbox withdraw k3x9"}, withdraw),
 		op.Read(op.Spec{
 			Name: "inbox status", Tool: true, Summary: "List the requests to you and from you",
 			Help: "The owner sees everybody's. It marks nothing as read.", Example: "yomp inbox status --agent-id reviewer\nyomp inbox status --all --query parser",
@@ -37,7 +38,7 @@ func Ops() []op.Op {
 
 		op.Write(op.Spec{
 			Name: "delegation grant", OwnerOnly: true, Summary: "Say who may ask an Agent for work, and how its worker runs",
-			Help: "What is left out stays as it is, so the id alone restores a revoked binding. With no host, a binding only says who may send requests. " +
+			Help: "What is left out stays as it is. Only the id alone restores a revoked binding. With no host, a binding only says who may send requests. " +
 				"--file loads LoopX's loopx_local_delegation_v0 instead, all or none.",
 			Example: "yomp delegation grant audit --agent reviewer --host codex --workspace ../audit --check \"test -s audit.md\" --output audit.md\nyomp delegation grant --file delegations.json",
 		}, grant),
@@ -48,11 +49,11 @@ func Ops() []op.Op {
 		op.Read(op.Spec{Name: "delegation list", Tool: true, Summary: "List the bindings that you may start", Example: "yomp delegation list"}, list),
 		op.Look(op.Spec{Name: "delegation inspect", Tool: true, Summary: "Say whether a binding could launch, and why not", Example: "yomp delegation inspect audit"}, inspect),
 		working(op.Task(op.Spec{
-			Name: "delegation start", Tool: true, InReply: true, Summary: "Start a binding's worker on a request",
+			Name: "delegation start", Tool: true, InReply: true, Lasting: true, Summary: "Start a binding's worker on a request",
 			Help:    "It returns at once, and the worker outlives it. Two starts with one --operation-id run one worker.",
 			Example: `yomp delegation start audit --purpose "Audit the parser" --operation-id audit-1`,
 		}, start)),
-		working(op.Write(op.Spec{
+		working(op.Task(op.Spec{
 			Name: "delegation resume", Summary: "Go on with a delegated request",
 			Help: "A result that was held is checked, with no model. Work that failed or was interrupted gets another Turn.", Example: "yomp delegation resume k3x9",
 		}, resume)),

@@ -14,6 +14,7 @@ import (
 	"yomp/internal/rule"
 	"yomp/internal/runner"
 	"yomp/internal/store"
+	"yomp/internal/verify"
 )
 
 // check is the command that judges a binding's work, as it stands now.
@@ -81,7 +82,10 @@ func inspect(call *op.Call, in bindingRef) (found Inspection, err error) {
 			return err
 		}
 		b, g, err := d.binding(in.BindingID)
-		if err == nil {
+		if err == nil && !call.By.IsOwner() && !slices.Contains(g.Requesters, d.by.Name()) {
+			g = &Binding{ID: g.ID, GoalID: g.GoalID, AgentID: g.AgentID, Requesters: g.Requesters, Revoked: g.Revoked}
+			found.Binding, found.Obstacles = g, model.Unmet{model.AsError(g.allows(d.by.Name()))}
+		} else if err == nil {
 			goal, found.Binding, found.Obstacles = b.Goal, g, append(model.Unmet{}, g.obstacles(b, d.by.Name())...)
 		}
 		return err
@@ -133,12 +137,19 @@ func start(call *op.Call, in startInput) (One, error) {
 		r := d.draft(b, g.AgentID, in.RequestBrief)
 		r.BindingID, r.State = g.ID, model.WorkQueued
 		b.Deliver(r)
+		if g.Worker.Host != "command" && !verify.Confinable() {
+			b.AskUnconfined()
+		}
 		return One{Request: r}, nil
 	})
 }
 
-func resume(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
-	b, r, err := open(tx, by, in, sender)
+func resume(call *op.Call, in requestRef) (One, error) {
+	return op.Commit(call, func(tx *store.Tx) (One, error) { return requeue(call, tx, in) })
+}
+
+func requeue(call *op.Call, tx *store.Tx, in requestRef) (One, error) {
+	b, r, err := open(tx, call.By, in, sender)
 	if err != nil {
 		return One{}, err
 	}
@@ -149,11 +160,18 @@ func resume(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
 	if err == nil {
 		err = g.standing(b, r.Sender).Err()
 	}
-	if err == nil && (r.State == model.WorkFailed || r.State == model.WorkInterrupted) {
-		r.State, r.Work.Reason = model.WorkQueued, ""
-		b.Track(r, "resumed")
+	if err == nil && orphaned(call.Env, b, r) && !call.DryRun {
+		err = bury(call.Env, tx, b, r)
 	}
-	return One{Request: r}, err
+	if err != nil {
+		return One{}, err
+	}
+	if r.State == model.WorkFailed || r.State == model.WorkInterrupted {
+		r.State = model.WorkQueued
+	}
+	r.Work.Reason, r.Told = "", false // its worker gives the reason again, if it still holds
+	b.Track(r, "resumed")
+	return One{Request: r}, nil
 }
 
 // look reads a Request for one of its parties, and says so if its worker has died.
@@ -163,12 +181,24 @@ func look(call *op.Call, ref requestRef, also func(*store.Tx, *model.Request) er
 		if one.Request = r; err != nil {
 			return err
 		}
-		if orphaned(call.Env, b, r) {
-			r.State, r.Work.Reason = model.WorkInterrupted, workerDied
-		}
-		return also(tx, r)
+		return cmp.Or(freshen(call.Env, tx, b, r), also(tx, r))
 	})
 	return one, err
+}
+
+// freshen corrects, for a reader, what no worker is there to record.
+func freshen(env op.Env, tx *store.Tx, b *kernel.Board, r *model.Request) error {
+	if orphaned(env, b, r) {
+		r.State, r.Work.Reason = model.WorkInterrupted, workerDied
+	}
+	if r.State != model.WorkQueued && r.State != model.WorkReturned || r.Work.Reason == "" || home(env).Attended(r.ID) {
+		return nil
+	}
+	g, err := findBinding(tx, r.GoalID, r.BindingID)
+	if err == nil && len(g.obstacles(b, r.Sender)) == 0 {
+		r.Work.Reason = "It was held, and can go on now: yomp delegation resume " + r.ID
+	}
+	return err
 }
 
 type waitInput struct {

@@ -22,7 +22,7 @@ import (
 const workerDied = "Its worker ended in the middle of the Turn, so what the agent did is unknown. delegation resume starts it again."
 
 func home(env op.Env) workspace.Home {
-	repo, _ := git.Locate(env.Dir)
+	repo, _ := git.Locate(cmp.Or(env.Origin, env.Dir))
 	return workspace.Find(repo, env.StateDir)
 }
 
@@ -33,7 +33,7 @@ func spawn(env op.Env, requestID string) {
 		return
 	}
 	cmd := proc.Shielded(self, "delegation", "work", requestID)
-	cmd.Dir = env.Dir
+	cmd.Dir = cmp.Or(env.Origin, env.Dir) // a caller's own folder may be gone in a moment
 	cmd.Env = append(proc.Without(verify.Environ(), proc.MarkVariable), "YOMP_DIR="+env.StoreDir, "YOMP_DATABASE_URL="+env.DatabaseURL)
 	if cmd.Start() == nil { // or else the request stays queued, and says so
 		go func() { _ = cmd.Wait() }()
@@ -164,7 +164,7 @@ func (w worker) step() (goOn bool, err error) {
 	case err != nil:
 		return false, err
 	case j.State == model.WorkRunning:
-		return false, w.bury()
+		return false, w.change(func(tx *store.Tx, b *kernel.Board, r *model.Request) error { return bury(w.Env, tx, b, r) })
 	case j.State != model.WorkQueued && j.State != model.WorkReturned:
 		return false, nil
 	case held != "" || waits != "":
@@ -209,13 +209,11 @@ func (j job) hindrance(b *kernel.Board) (held, waits string) {
 }
 
 // bury ends what a dead worker left running. Its launch is never repeated unasked.
-func (w worker) bury() error {
-	proc.EndMarked(home(w.Env).Mark(w.id))
-	return w.change(func(tx *store.Tx, b *kernel.Board, r *model.Request) error {
-		r.State, r.Work.Reason = model.WorkInterrupted, workerDied
-		b.Track(r, "interrupted")
-		return runner.Abandon(tx, b, r.ID)
-	})
+func bury(env op.Env, tx *store.Tx, b *kernel.Board, r *model.Request) error {
+	proc.EndMarked(home(env).Mark(r.ID))
+	r.State, r.Work.Reason = model.WorkInterrupted, workerDied
+	b.Track(r, "interrupted")
+	return runner.Abandon(tx, b, r.ID)
 }
 
 func (w worker) launch(j job) error {
@@ -224,7 +222,7 @@ func (w worker) launch(j job) error {
 		if err != nil {
 			return err
 		}
-		j.Work.WasRed, j.Work.Check = new(before.Failed()), before
+		j.Work.WasRed, j.Work.Check, j.Work.Pins, j.Work.Stamp = new(before.Failed()), before, j.pins(), stamp(j.binding.Worker)
 	}
 	err := runner.Errand{
 		Goal: j.goal, AgentID: j.AgentID, TodoID: j.ID, Dir: j.binding.Worker.Workspace, Config: j.binding.config(),
@@ -234,7 +232,7 @@ func (w worker) launch(j job) error {
 			if err != nil || r.State != model.WorkQueued || g.allows(r.Sender) != nil {
 				return model.Errorf(model.Blocked, "The request or its binding has changed.")
 			}
-			r.State, r.Work = model.WorkRunning, model.Delegated{Workspace: j.binding.Worker.Workspace, WasRed: j.Work.WasRed, Check: j.Work.Check, Wanted: j.binding.Worker.Outputs}
+			r.State, r.Work = model.WorkRunning, model.Delegated{Workspace: j.binding.Worker.Workspace, WasRed: j.Work.WasRed, Check: j.Work.Check, Pins: j.Work.Pins, Stamp: j.Work.Stamp, Wanted: j.binding.Worker.Outputs}
 			b.Track(r, "running")
 			return nil
 		},

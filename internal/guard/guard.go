@@ -60,6 +60,18 @@ func Pins(tree Tree, p Policy) []string {
 	return sortedSet(slices.DeleteFunc(names, p.unpins))
 }
 
+// Digests identifies the content of what the checks execute, by the names that Pins gives.
+// It is for a folder that has no earlier tree to be compared with.
+func Digests(tree Tree, p Policy) map[string]string {
+	files, digests := open(tree), map[string]string{}
+	for _, pin := range executed(files, p.Checks) {
+		if content := pin.read(files); len(content) > 0 && !p.unpins(pin.name) {
+			digests[pin.name] = content.digest()
+		}
+	}
+	return digests
+}
+
 // Inspect judges a change under a policy.
 func Inspect(c Change, p Policy) Findings {
 	d := diff{before: open(c.Before), after: open(c.After), checks: p.Checks}

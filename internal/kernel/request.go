@@ -16,12 +16,12 @@ func (b *Board) Request(id string) *model.Request {
 	return Requests.Must(b.tx, `WHERE request_id = $1`, id)
 }
 
-// OpenRequest opens the Goal of a Request, which need not be the caller's own, and names the caller.
-func OpenRequest(tx *store.Tx, by model.Actor, prefix string) (b *Board, r *model.Request, caller string, err error) {
+// OpenRequest opens the Goal of a Request, which need not be the caller's own. It also says who
+// the caller is, and of which Goal if that is known.
+func OpenRequest(tx *store.Tx, by model.Actor, prefix string) (b *Board, r *model.Request, caller model.Actor, err error) {
 	id, goalID, err := find(tx, "Request", prefix, "")
-	if err == nil && by.TurnID != "" {
-		var itsGoal string
-		if by.TurnID, itsGoal, err = find(tx, "Turn", by.TurnID, ""); err == nil && itsGoal != goalID {
+	if caller.GoalID = by.GoalID; err == nil && by.TurnID != "" {
+		if by.TurnID, caller.GoalID, err = find(tx, "Turn", by.TurnID, ""); err == nil && caller.GoalID != goalID {
 			by = model.Actor{AgentID: turns.Must(tx, `WHERE turn_id = $1`, by.TurnID).AgentID}
 		}
 	}
@@ -29,9 +29,10 @@ func OpenRequest(tx *store.Tx, by model.Actor, prefix string) (b *Board, r *mode
 		b, err = Open(tx, by)
 	}
 	if err != nil {
-		return nil, nil, "", err
+		return nil, nil, caller, err
 	}
-	return b, b.Request(id), b.Caller(), nil
+	caller.AgentID = b.Caller()
+	return b, b.Request(id), caller, nil
 }
 
 // Caller is the Agent that acts, or else "owner".

@@ -92,12 +92,13 @@ func (b *Board) wanted(claim Claim) (*model.Todo, error) {
 	}
 	unmet := b.waitErrors(todo, b.Explain(todo, shortList).WaitingOn)
 	unmet.Add(unfinished(todo))
-	if todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID) {
+	switch {
+	case todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID):
 		unmet.Add(model.Errorf(model.Conflict, "Agent %s holds Todo %s.", b.turn(todo.TurnID).AgentID, todo.ID).
 			Then("Take another Todo, or wait until %s, when its lease ends unless renewed.", todo.DueAt))
-	} else if todo.Attempt.Delegated && claim.Host == "" && todo.TurnID == "" {
+	case todo.Attempt.Delegated && claim.Host == "" && todo.TurnID == "":
 		unmet.Add(model.Errorf(model.Blocked, "Todo %s is for the worker of a binding.", todo.ID).Then("Take another Todo."))
-	} else if todo.TurnID == "" && todo.Rank < model.RankReplan && todo.Rank != model.RankAside {
+	case todo.TurnID == "" && todo.Rank < model.RankReplan && todo.Rank != model.RankAside:
 		unmet.Add(model.Errorf(model.Blocked, "Todo %s is for a runner, which reviews and lands work.", todo.ID).Then("Take another Todo."))
 	}
 	if todo.Assignee != "" && todo.Assignee != b.by.Name() {

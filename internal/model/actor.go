@@ -47,3 +47,11 @@ func (a Actor) Source() Source {
 
 // NewID makes the short random id of a Todo, Gate or Turn.
 func NewID() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Impostor refuses an Agent that takes a name to which rights are given.
+func (a Actor) Impostor() error {
+	if a.AgentID == "owner" || a.AgentID == Steward && a.ReplyID == "" {
+		return Errorf(Invalid, "No Agent may be named %s.", a.AgentID).Then("Choose another name.")
+	}
+	return nil
+}

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Steward is the Agent of a conversation about all of a project's Goals.
 const Steward = "steward"
 
@@ -74,13 +76,15 @@ const (
 
 // Delegated is what the worker on a Request has found.
 type Delegated struct {
-	Reason    string       `json:"reason,omitempty"` // why it waits, or failed
-	Workspace string       `json:"workspace,omitempty"`
-	Words     string       `json:"words,omitempty"` // the model's, until they are accepted
-	WasRed    *bool        `json:"failed_before,omitempty"`
-	Check     *CheckResult `json:"check,omitempty"`
-	Wanted    []string     `json:"wanted,omitempty"` // the files that it must leave
-	Outputs   []Output     `json:"outputs,omitempty"`
+	Reason    string            `json:"reason,omitempty"` // why it waits, or failed
+	Workspace string            `json:"workspace,omitempty"`
+	Words     string            `json:"words,omitempty"` // the model's, until they are accepted
+	WasRed    *bool             `json:"failed_before,omitempty"`
+	Check     *CheckResult      `json:"check,omitempty"`
+	Pins      map[string]string `json:"pins,omitempty"`   // what that check executed before the work, with digests
+	Stamp     string            `json:"stamp,omitempty"`  // when its outputs had last been written, before the work
+	Wanted    []string          `json:"wanted,omitempty"` // the files that it must leave
+	Outputs   []Output          `json:"outputs,omitempty"`
 }
 
 // Output is a file as it was when its check passed.
@@ -131,8 +135,9 @@ func (r *Request) Standing(most int) string {
 	default:
 		text += "is open."
 	}
+	lines := []string{text}
 	for _, output := range r.Work.Outputs {
-		text += "\n  " + output.Path + " has SHA-256 " + output.SHA256
+		lines = append(lines, output.Path+" has SHA-256 "+output.SHA256)
 	}
-	return text
+	return strings.Join(lines, "\n  ")
 }

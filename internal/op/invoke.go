@@ -51,7 +51,11 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 	}
 	if call.DryRun || call.Expect != "" || call.OperationID != "" {
 		canonical, _ := json.Marshal(in)
-		call.digest = digest(o.Name, call.By.GoalID, call.By.TurnID, string(call.By.Source()), string(canonical))
+		turnID := call.By.TurnID
+		if o.Lasting && call.By.AgentID != "" && !call.By.Unnamed {
+			turnID = ""
+		}
+		call.digest = digest(o.Name, call.By.GoalID, turnID, string(call.By.Source()), string(canonical))
 		if !call.By.Unnamed {
 			call.digest = digest(call.digest, call.By.AgentID)
 		}
@@ -88,6 +92,9 @@ func Identify(by model.Actor, said Caller) (model.Actor, error) {
 	if by.ReplyID != "" && (said.TurnID != "" || said.AgentID != "" && said.AgentID != by.AgentID) {
 		return by, model.Errorf(model.Conflict, "This process speaks for %s in a conversation, and cannot act as anybody else.", by.AgentID).Then("Leave out agent_id and turn_id.")
 	}
+	if by.ReplyID != "" && by.GoalID != "" && said.GoalID != "" && said.GoalID != by.GoalID {
+		return by, model.Errorf(model.Conflict, "This conversation is within Goal %s.", by.GoalID).Then("Leave out goal_id.")
+	}
 	if by.TurnID == "" {
 		by.TurnID = said.TurnID
 	}
@@ -97,7 +104,7 @@ func Identify(by model.Actor, said Caller) (model.Actor, error) {
 	if said.AgentID != "" {
 		by.AgentID, by.Unnamed = said.AgentID, false
 	}
-	return by, nil
+	return by, by.Impostor()
 }
 
 // Commit runs an operation's one change. A dry run rolls it back; an expected

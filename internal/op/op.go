@@ -19,6 +19,7 @@ type Spec struct {
 	OwnerOnly bool
 	Tool      bool // agents get it over MCP
 	InReply   bool // a write that a conversation's model may make
+	Lasting   bool // an Agent may repeat its operation id in a later Turn
 }
 
 // Op is an operation.
@@ -87,6 +88,7 @@ func Task[In, Out any](spec Spec, handle func(*Call, In) (Out, error)) Op {
 type Env struct {
 	DB          *store.DB
 	Dir         string // the root of the caller's files
+	Origin      string // the project's own folder, if Dir is one that yomp gave to an agent
 	StoreDir    string
 	StateDir    string // the user's folder for worktrees and logs; empty if they have no home
 	DatabaseURL string // if the store is PostgreSQL

@@ -119,6 +119,8 @@ func idleReason(f Facts) string {
 	switch todos := f.Goal.Todos; {
 	case f.Poll != 0 && todos.Running == 0 && todos.Open == 0:
 		return fmt.Sprintf("Work waits on a probe, which is next due at %s. A runner, next or poll runs it then.", f.Poll)
+	case f.Goal.Unfinished() == 0 && f.Goal.Requests.Unfinished > 0:
+		return "The Goal has only requests, which `yomp inbox status` lists. Adding a Todo ends the wait."
 	case f.Goal.Unfinished() == 0:
 		return "The Goal has no Todos to do. Adding one ends the wait."
 	case f.Replanning:

@@ -159,7 +159,7 @@ func (l *launch) classify(result host.Result, cause error) model.Return {
 func (w *worker) equip(launch host.Launch, own []string) host.Launch {
 	launch.Model, launch.Network = model.Known(w.settings.Model), *w.settings.Network
 	launch.Writable, launch.Protected, launch.Hidden = w.bounds.Writable, w.bounds.Protected, w.bounds.Hidden
-	launch.Env = slices.Concat(w.environ(), own, []string{"YOMP_DIR=" + w.StoreDir})
+	launch.Env = slices.Concat(w.environ(), own, []string{"YOMP_DIR=" + w.StoreDir, "YOMP_ORIGIN=" + cmp.Or(w.Origin, w.Dir)})
 	launch.Tools = host.Tools{Command: w.Self, Args: []string{"mcp"}}
 	// The tools may start a delegated worker, whose host needs all that this one has.
 	for _, variable := range launch.Env {

@@ -16,7 +16,7 @@ import (
 // Environ is the environment for what yomp starts: the user's, less all that
 // says which Turn, host session or checkout this process belongs to.
 func Environ() []string {
-	return proc.Without(git.Environ(), "YOMP_DIR", "YOMP_GOAL_ID", "YOMP_AGENT_ID", "YOMP_TURN_ID", "YOMP_TODO_ID", "YOMP_TODO_KIND", "YOMP_CONVERSATION_ID", "YOMP_REPLY_ID",
+	return proc.Without(git.Environ(), "YOMP_DIR", "YOMP_ORIGIN", "YOMP_GOAL_ID", "YOMP_AGENT_ID", "YOMP_TURN_ID", "YOMP_TODO_ID", "YOMP_TODO_KIND", "YOMP_CONVERSATION_ID", "YOMP_REPLY_ID",
 		"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "PI_SESSION_ID", "DSH_SESSION_ID")
 }
 
