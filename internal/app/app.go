@@ -4,11 +4,13 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"yomp/internal/delegation"
 	"yomp/internal/git"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -73,7 +75,8 @@ func nearestWith(start, name string) string {
 // World is the project as a runner needs it.
 func (p Project) World(display runner.Display) (runner.World, error) {
 	self, err := os.Executable()
-	return runner.World{Env: p.Env, Cwd: p.Cwd, Self: self, Display: display}, err
+	tend := func() { _ = delegation.Tend(context.Background(), p.Env) } // its caller reports a store that cannot be read
+	return runner.World{Env: p.Env, Cwd: p.Cwd, Self: self, Display: display, Tend: tend}, err
 }
 
 // stateDir avoids macOS's "Application Support", whose space breaks many build scripts.

@@ -3,6 +3,8 @@
 package chat
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"yomp/internal/kernel"
@@ -145,7 +147,10 @@ func (r room) message(id string) *Message { return messages.Must(r.tx, `WHERE me
 
 // having lists the messages that still await something, with one such status.
 func (r room) having(status Status) []*Message {
-	return messages.All(r.tx, `WHERE conversation_id = $1 AND `+due+` AND status = $2 ORDER BY seq`, r.ID, status)
+	// Given an order, SQLite would take the index that has it, and read the whole Conversation.
+	found := messages.All(r.tx, `WHERE conversation_id = $1 AND `+due, r.ID)
+	slices.SortFunc(found, func(a, b *Message) int { return cmp.Compare(a.Seq, b.Seq) })
+	return slices.DeleteFunc(found, func(m *Message) bool { return m.Status != status })
 }
 
 // touch stores the Conversation, and gives the number of this change.

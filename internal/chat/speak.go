@@ -234,6 +234,9 @@ func (a *answering) attend(ctx context.Context, stop context.CancelCauseFunc, st
 	}()
 	tick := time.NewTicker(40 * time.Millisecond)
 	defer tick.Stop()
+	tend := time.NewTicker(500 * time.Millisecond)
+	defer tend.Stop()
+	defer a.Oblige()
 	for {
 		var listening chan<- host.Steer
 		next := offered
@@ -245,6 +248,8 @@ func (a *answering) attend(ctx context.Context, stop context.CancelCauseFunc, st
 			return
 		case listening <- host.Steer{Text: model.Known(next).Text, Settle: func(d host.Delivery) { a.settle(next, Status(d)) }}:
 			offered = nil
+		case <-tend.C:
+			a.Oblige()
 		case <-tick.C:
 			var err error
 			if offered, err = a.look(offered); err != nil {

@@ -67,6 +67,11 @@ func Ops() []op.Op {
 
 // working has an operation's Request get a worker, also when the operation is repeated after a crash.
 func working(o op.Op) op.Op {
-	o.After = func(call *op.Call) { spawn(call.Env, call.Value().(*One).Request.ID) }
+	o.After = func(call *op.Call) {
+		// The tools of a host that yomp launched may lack its login, so the launcher starts their workers.
+		if call.Origin == "" || !call.Remote {
+			spawn(call.Env, call.Value().(*One).Request.ID)
+		}
+	}
 	return o
 }

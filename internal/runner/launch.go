@@ -161,9 +161,8 @@ func (w *worker) equip(launch host.Launch, own []string) host.Launch {
 	launch.Writable, launch.Protected, launch.Hidden = w.bounds.Writable, w.bounds.Protected, w.bounds.Hidden
 	launch.Env = slices.Concat(w.environ(), own, []string{"YOMP_DIR=" + w.StoreDir, "YOMP_ORIGIN=" + cmp.Or(w.Origin, w.Dir)})
 	launch.Tools = host.Tools{Command: w.Self, Args: []string{"mcp"}}
-	// The tools may start a delegated worker, whose host needs all that this one has.
 	for _, variable := range launch.Env {
-		if name, _, _ := strings.Cut(variable, "="); name != "" && !slices.Contains(launch.Tools.Env, name) {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "YOMP_") || slices.Contains([]string{"PGPASSWORD", "PGPASSFILE", "XDG_STATE_HOME", "XDG_CONFIG_HOME"}, name) {
 			launch.Tools.Env = append(launch.Tools.Env, name)
 		}
 	}

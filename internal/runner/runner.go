@@ -50,6 +50,15 @@ type World struct {
 	Served bool
 	// Host overrides the choice of host, for the demo.
 	Host host.Host
+	// Tend, if set, starts the workers that agents have asked for.
+	Tend func()
+}
+
+// Oblige does for a running host what its own tools cannot, since a host may keep its login from them.
+func (w World) Oblige() {
+	if w.Tend != nil {
+		w.Tend()
+	}
 }
 
 // Result is how a run ended.

@@ -34,9 +34,11 @@ func (t *turn) watch(ctx context.Context) (watched context.Context, unwatch func
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
+		defer t.Oblige()
 		var seq int64
 		// Round drops the monotonic clock, which stands still while a laptop sleeps.
 		for renewed := time.Now().Round(0); pause(watched, lookout); {
+			t.Oblige()
 			err := t.DB.Read(ctx, func(tx *store.Tx) error {
 				if latest := kernel.LastEvent(tx, t.GoalID); latest != seq {
 					seq = latest

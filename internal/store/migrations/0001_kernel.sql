@@ -131,4 +131,4 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_listed ON messages (conversation_id, seq);
 CREATE INDEX messages_sent ON messages (client_id) WHERE client_id <> '';
-CREATE INDEX messages_due ON messages (conversation_id, seq, status) WHERE status IN ('queued', 'pending', 'sending', 'replying');
+CREATE INDEX messages_due ON messages (conversation_id) WHERE status IN ('queued', 'pending', 'sending', 'replying');
