@@ -172,7 +172,7 @@ func withdraw(tx *store.Tx, by model.Actor, in requestRef) (One, error) {
 	switch {
 	case err != nil || r.ClosedAt != 0:
 	case r.DeliveredAt != 0:
-		err = model.Errorf(model.Conflict, "Request %s is delivered, and so is a Todo.", r.ID).Then("Drop that with %s.", b.Goal.Command("todo drop "+r.ID))
+		err = model.Errorf(model.Conflict, "Request %s is delivered, and so is a Todo.", r.ID).Then("Drop that with %s.", b.Goal.Command("todo drop %s", r.ID))
 	default:
 		r.ClosedAt = tx.Now
 		b.Track(r, "withdrawn")

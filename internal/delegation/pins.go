@@ -30,9 +30,9 @@ type folder struct{ fs.FS }
 
 // Paths implements guard.Tree.
 func (f folder) Paths() (paths []string) {
-	_ = fs.WalkDir(f, ".", func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(f, ".", func(path string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // what cannot be read cannot be executed either
+		case entry == nil: // what cannot be read cannot be executed either
 		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", ".venv"}, entry.Name()):
 			return fs.SkipDir
 		case !entry.IsDir():
