@@ -1,6 +1,6 @@
 // One person's first hour with the dashboard.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { audit, browser, click, door, errors, expectLogged, page, restart, see, yomp } from "./chromium.mjs";
 
 // With no Goals there are three examples, and the page can be installed.
