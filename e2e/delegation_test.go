@@ -87,6 +87,7 @@ func TestKilledWorkerIsNotRunAgainUnasked(t *testing.T) {
 			p.t.Fatal("the worker cannot be killed")
 		}
 		p.expect(p.yomp("delegation", "wait", id), "request.state=interrupted")
+		p.expect(p.yomp("inbox", "status"), "requests.0.state=interrupted")
 		if url != "" { // serve ends the Turn unasked; with none, resume does
 			p.listen()
 			until(p.t, "serve to end the Turn", func() bool { return p.yomp("history").get("turns.0.outcome") == "interrupted" })

@@ -139,7 +139,8 @@ func TestMCPCallerIsNeverTheOwner(t *testing.T) {
 	if _, err := agent.CallTool(t.Context(), &sdk.CallToolParams{Name: "gate_approve", Arguments: map[string]any{"gate_id": gate}}); err == nil {
 		t.Error("gate_approve can be called")
 	}
-	for _, name := range []string{``, `"agent_id":"",`, `"agent_id":null,`, `"agent_id":"owner",`} {
+	p.expect(agent.call("todo_update", `{"agent_id":"owner","todo_id":"`+todo+`","check":"true"}`), "error.code=invalid")
+	for _, name := range []string{``, `"agent_id":"",`, `"agent_id":null,`, `"agent_id":"Owner",`} {
 		about := `{` + name + `"todo_id":"` + todo + `"`
 		p.expect(agent.call("todo_update", about+`,"check":"true"}`), "error.code=owner_only")
 		p.expect(agent.call("todo_update", about+`,"title":"do less"}`), "error.code=owner_only")

@@ -85,7 +85,7 @@ await restart("SIGKILL", () => {});
 await see(".reply.complete", "Still here.");
 await see(".reply.interrupted", "Cut off");
 assert.equal(await page.locator(".person.sent").count(), 8);
-await audit();
+if (host === "claude") await audit(); // the page is the same for both
 assert.deepEqual(errors, []);
 await browser.close();
 process.exit();

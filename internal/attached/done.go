@@ -70,7 +70,7 @@ func (e *ending) settle(tx *store.Tx) (Receipt, error) {
 		return Receipt{}, model.Errorf(model.Invalid, "No Turn is named.").Then("Give --turn-id, as next printed it.")
 	case turn == nil:
 		return Receipt{}, model.Errorf(model.TurnExpired, "Agent %s holds no live Turn.", e.call.By.AgentID).
-			Then("Give --turn-id to see how one ended, or take a new one with %s.", b.Goal.Command("next --agent-id %s", e.call.By.AgentID))
+			Then("Give --turn-id to see how one ended, or take a new one with %s.", b.Goal.NextFor(e.call.By.Name()))
 	case !slices.Contains([]model.Outcome{"", model.Expired, model.Interrupted, model.Replaced, model.Cancelled}, turn.Outcome):
 		first := receipt(turn)
 		first.Replayed = true

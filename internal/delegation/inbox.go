@@ -7,6 +7,7 @@ import (
 
 	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/op"
 	"yomp/internal/store"
 )
 
@@ -55,22 +56,45 @@ type statusInput struct {
 	Limit *int64 `json:"limit" tool:"-" help:"most to show, latest first (default 50)"`
 }
 
-func status(tx *store.Tx, by model.Actor, in statusInput) (Listing, error) {
+func status(call *op.Call, in statusInput) (listed Listing, err error) {
+	err = call.DB.Read(call.Context, func(tx *store.Tx) error {
+		listed, err = visible(tx, call.By, in)
+		for _, r := range listed.Requests {
+			if r.BindingID == "" || r.ClosedAt != 0 {
+				continue
+			}
+			b, err := kernel.Attend(tx, model.Actor{GoalID: r.GoalID})
+			if err == nil {
+				err = freshen(call.Env, tx, b, r)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return err
+	})
+	return listed, err
+}
+
+func visible(tx *store.Tx, by model.Actor, in statusInput) (Listing, error) {
 	where, args := []string{"1 = 1"}, []any{}
 	match := func(condition string, arg any) {
 		args = append(args, arg)
 		where = append(where, strings.ReplaceAll(condition, "?", fmt.Sprint("$", len(args))))
 	}
+	var ofOneGoal bool // two Goals may each have an Agent of one name
 	if by.GoalID != "" || by.TurnID != "" {
 		b, err := kernel.Attend(tx, by)
 		if err != nil {
 			return Listing{}, err
 		}
 		if match("(goal_id = ? OR from_goal = ?)", b.Goal.ID); !by.IsOwner() {
-			by.AgentID = b.Caller()
+			by.AgentID, ofOneGoal = b.Caller(), true
 		}
 	}
-	if !by.IsOwner() {
+	if ofOneGoal {
+		match("(sender = ? AND from_goal IN ('', $1) OR agent_id = ? AND goal_id = $1 AND delivered_at > 0)", by.AgentID)
+	} else if !by.IsOwner() {
 		match("(sender = ? OR agent_id = ? AND delivered_at > 0)", by.AgentID)
 	}
 	if !in.All && in.Query == "" {

@@ -28,7 +28,7 @@ func Ops() []op.Op {
 		}, send),
 		op.Write(op.Spec{Name: "inbox retry", Summary: "Try again to deliver a request that was refused", Example: "yomp inbox retry k3x9"}, retry),
 		op.Write(op.Spec{Name: "inbox withdraw", Summary: "Give up on a request that was refused", Example: "yomp inbox withdraw k3x9"}, withdraw),
-		op.Read(op.Spec{
+		op.Look(op.Spec{
 			Name: "inbox status", Tool: true, Summary: "List the requests to you and from you",
 			Help: "The owner sees everybody's. It marks nothing as read.", Example: "yomp inbox status --agent-id reviewer\nyomp inbox status --all --query parser",
 		}, status),

@@ -138,7 +138,7 @@ func (b *Board) Alive() error {
 	if turn.Managed() {
 		return refusal.Then("Stop here. yomp keeps your work.")
 	}
-	return refusal.Then("Your files are untouched. Ask for a new Turn with %s.", b.Goal.Command("next --agent-id %s", turn.AgentID))
+	return refusal.Then("Your files are untouched. Ask for a new Turn with %s.", b.Goal.NextFor(turn.AgentID))
 }
 
 // Renew extends the caller's lease, if it is still live.

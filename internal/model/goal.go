@@ -114,3 +114,11 @@ func (c *Counts) Of(status TodoStatus) *int64 {
 		return &c.Superseded
 	}
 }
+
+// NextFor spells the command with which an Agent, or the owner, takes a Turn.
+func (g *Goal) NextFor(name string) string {
+	if name == (Actor{}).Name() {
+		return g.Command("next")
+	}
+	return g.Command("next --agent-id %s", name)
+}
