@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,10 +36,13 @@ func (s *session) chat(ctx context.Context, project app.Project, by model.Actor,
 	}
 	if !isTerminal(os.Stdin) {
 		text, err := io.ReadAll(os.Stdin)
-		if err == nil && len(text) == 0 && in.ConversationID != "" {
+		switch {
+		case err != nil:
+			return err
+		case len(text) == 0 && in.ConversationID != "":
 			return t.drain()
 		}
-		return cmp.Or(err, t.say(string(text)))
+		return t.say(string(text))
 	}
 	if in.ConversationID != "" {
 		if err := t.drain(); err != nil {
