@@ -37,7 +37,9 @@ func Locate() (Project, error) {
 	if dir != "" {
 		dir, err = filepath.Abs(dir)
 	}
-	return Open(Place{Cwd: cwd, StoreDir: dir, DatabaseURL: os.Getenv("YOMP_DATABASE_URL")}, stateDir()), err
+	p := Open(Place{Cwd: cwd, StoreDir: dir, DatabaseURL: os.Getenv("YOMP_DATABASE_URL")}, stateDir())
+	p.Origin = os.Getenv("YOMP_ORIGIN")
+	return p, err
 }
 
 // Place is all that it takes to open a project.
@@ -49,7 +51,7 @@ type Place struct {
 
 // Open touches nothing. A project whose store it comes to create joins the user's list.
 func Open(at Place, stateDir string) Project {
-	p := Project{Cwd: at.Cwd, Env: op.Env{Origin: os.Getenv("YOMP_ORIGIN"), StateDir: stateDir, DatabaseURL: at.DatabaseURL}}
+	p := Project{Cwd: at.Cwd, Env: op.Env{StateDir: stateDir, DatabaseURL: at.DatabaseURL}}
 	if repo, inGit := git.Locate(at.Cwd); inGit {
 		p.Dir, p.StoreDir = repo.Root, filepath.Join(repo.CommonDir, "yomp")
 	} else {

@@ -62,7 +62,7 @@ func read(tx *store.Tx, by model.Actor, in readInput) (Page, error) {
 		}
 		r.parts = append(r.parts, part)
 	}
-	return r.page(int(min(in.Offset, 1<<30)), int(min(*cmp.Or(in.MaxPage, new(int64(64_000))), 1<<30)))
+	return r.page(int(min(in.Offset, 1<<30)), op.Size(in.MaxPage, 64_000))
 }
 
 // mayRead keeps a brief that tells of requests from other Agents, and what is no brief from everybody.

@@ -23,7 +23,7 @@ func drafted(place workspace.Home, replyID string) string {
 
 // Follow hands over a reply's text from its start, as it grows, in whole characters. Once ctx ends, it reads what is left.
 func Follow(ctx context.Context, env op.Env, replyID string, each func(text string) error) error {
-	path := home(env).LogPath(draftName(replyID))
+	path := workspace.FindAt(env.Dir, env.StateDir).LogPath(draftName(replyID))
 	var file *os.File
 	defer func() { _ = file.Close() }()
 	var held []byte

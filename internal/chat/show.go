@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -29,12 +28,7 @@ type showInput struct {
 	Limit  *int64 `json:"limit" help:"most to show (default 50)"`
 }
 
-func limitOf(given *int64) int { return int(min(*cmp.Or(given, new(int64(50))), 1<<30)) }
-
-func home(env op.Env) workspace.Home {
-	repo, _ := git.Locate(env.Dir)
-	return workspace.Find(repo, env.StateDir)
-}
+func limitOf(given *int64) int { return op.Size(given, 50) }
 
 func show(call *op.Call, in showInput) (t Transcript, err error) {
 	err = call.DB.Read(call.Context, func(tx *store.Tx) error {
@@ -48,7 +42,7 @@ func show(call *op.Call, in showInput) (t Transcript, err error) {
 		if m.Status != Replying {
 			continue
 		}
-		place := home(call.Env)
+		place := workspace.FindAt(call.Dir, call.StateDir)
 		if m.Partial = cmp.Or(drafted(place, m.ID), m.Partial); place.Owns(t.Conversation.Speaker) && !place.Attended(t.Conversation.ID) {
 			m.Status, m.Failure = Interrupted, &orphaned
 		}

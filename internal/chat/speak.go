@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"yomp/internal/git"
 	"yomp/internal/host"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -29,8 +28,7 @@ type speaker struct {
 // Speak answers a Conversation until its queue is empty. It returns at once if another process is doing so.
 // Cancelling ctx interrupts the reply, and leaves the queue for the next speaker.
 func Speak(ctx context.Context, world runner.World, conversationID string) error {
-	repo, _ := git.Locate(world.Dir)
-	place, err := workspace.Open(repo, world.StateDir)
+	place, err := workspace.OpenAt(world.Dir, world.StateDir)
 	if err != nil {
 		return err
 	}

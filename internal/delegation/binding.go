@@ -61,7 +61,7 @@ func (g *Binding) allows(sender string) error {
 	switch {
 	case g.Revoked:
 		return model.Errorf(model.Blocked, "The owner has revoked binding %s.", g.ID).Then("The owner can restore it with `yomp delegation grant %s --goal-id %s`.", g.ID, g.GoalID)
-	case sender != "owner" && !slices.Contains(g.Requesters, sender):
+	case sender != model.Owner && !slices.Contains(g.Requesters, sender):
 		return model.Errorf(model.OwnerOnly, "Binding %s does not let %s ask.", g.ID, sender).Then("Open a Gate to ask the owner for that.")
 	}
 	return nil
@@ -149,8 +149,8 @@ func (g *Binding) validate() (unmet model.Unmet) {
 	if works := w.Host+w.Workspace+w.Check+w.TodoID != ""; works && (w.Host == "" || w.Workspace == "" || w.Check+w.TodoID == "") {
 		unmet.Add(model.Errorf(model.Invalid, "The worker of binding %s needs a host, a workspace and a check.", g.ID).Then("Give --host, --workspace and --check."))
 	}
-	if w.Check != "" && guard.Validate(w.Check) != nil {
-		unmet.Add(model.Errorf(model.Invalid, "The check of binding %s cannot start: %v.", g.ID, guard.Validate(w.Check)).Then("Correct its quoting."))
+	if err := guard.Validate(w.Check); w.Check != "" && err != nil {
+		unmet.Add(model.Errorf(model.Invalid, "The check of binding %s cannot start: %v.", g.ID, err).Then("Correct its quoting."))
 	}
 	for _, output := range w.Outputs {
 		if !filepath.IsLocal(output) || strings.TrimSpace(output) == "" {

@@ -153,7 +153,7 @@ func refusal(tx *store.Tx, b *kernel.Board, r *model.Request) string {
 		return ""
 	case len(granted) > 0:
 		return granted[0].allows(r.Sender).Error()
-	case r.Sender == "owner", r.Sender == model.Steward && r.ConversationID != "", r.FromGoal == r.GoalID:
+	case r.Sender == model.Owner, r.Sender == model.Steward && r.ConversationID != "", r.FromGoal == r.GoalID:
 		return ""
 	}
 	return "No binding lets " + r.Sender + " ask an Agent of another Goal."

@@ -1,7 +1,6 @@
 package delegation
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -103,7 +102,7 @@ func visible(tx *store.Tx, by model.Actor, in statusInput) (Listing, error) {
 	for _, pattern := range kernel.Patterns(in.Query) {
 		match(`folded LIKE ? ESCAPE '!'`, pattern)
 	}
-	limit := int(min(*cmp.Or(in.Limit, new(int64(50))), 1<<30))
+	limit := op.Size(in.Limit, 50)
 	found := kernel.Requests.All(tx, fmt.Sprintf("WHERE %s ORDER BY created_at DESC, request_id LIMIT %d", strings.Join(where, " AND "), limit+1), args...)
 	for _, r := range found {
 		// Only reading it counts as read, so a list gives just the start.

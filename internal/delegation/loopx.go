@@ -100,7 +100,7 @@ func commandOf(raw json.RawMessage) (command string) {
 	}
 	_ = json.Unmarshal(raw, &args)
 	for i, arg := range args {
-		args[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		args[i] = model.ShellWord(arg)
 	}
 	return strings.Join(args, " ")
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -22,8 +21,7 @@ import (
 const workerDied = "Its worker ended in the middle of the Turn, so what the agent did is unknown. delegation resume starts it again."
 
 func home(env op.Env) workspace.Home {
-	repo, _ := git.Locate(cmp.Or(env.Origin, env.Dir))
-	return workspace.Find(repo, env.StateDir)
+	return workspace.FindAt(cmp.Or(env.Origin, env.Dir), env.StateDir)
 }
 
 // spawn starts a worker that belongs to no caller: it has a session of its own, and none of their marks.
@@ -83,8 +81,7 @@ type worker struct {
 
 // Work is the life of a worker. It returns at once if the Request has one already.
 func Work(ctx context.Context, world runner.World, requestID string) error {
-	repo, _ := git.Locate(world.Dir)
-	place, err := workspace.Open(repo, world.StateDir)
+	place, err := workspace.OpenAt(world.Dir, world.StateDir)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/rule"
@@ -96,8 +95,7 @@ func (r *run) work() {
 // drive leaves a Goal alone while a terminal's runner or another serve has it.
 func (r *run) drive() (runner.Result, error) {
 	p := r.project
-	repo, _ := git.Locate(p.Dir)
-	home, err := workspace.Open(repo, p.StateDir)
+	home, err := workspace.OpenAt(p.Dir, p.StateDir)
 	if err != nil {
 		return runner.Result{}, err
 	}

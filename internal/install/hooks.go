@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"yomp/internal/model"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -59,7 +61,7 @@ func quote(path string) string {
 	case runtime.GOOS == "windows":
 		return `"` + path + `"`
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return model.ShellWord(path)
 }
 
 // entry is yomp's handler among an event's groups.

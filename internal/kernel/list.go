@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"yomp/internal/model"
+	"yomp/internal/op"
 	"yomp/internal/store"
 )
 
@@ -19,7 +20,7 @@ type page struct {
 	Limit *int64 `json:"limit" tool:"managed" help:"most to show (default 50)"`
 }
 
-func (p page) size() int { return int(min(*cmp.Or(p.Limit, new(int64(longList))), 1<<30)) }
+func (p page) size() int { return op.Size(p.Limit, longList) }
 
 type window struct {
 	page

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yomp/internal/delegation"
@@ -59,7 +58,6 @@ func lazily(env op.Env) sdk.Middleware {
 
 // describe lists the fields that agents need. The others are accepted all the same.
 func (l *listing) describe(o op.Op) *sdk.Tool {
-	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	fields := o.Fields()
 	if !l.managed && o.Name == "next" {
 		fields = append(slices.Clip(fields), op.Field{Name: "goal_id", Type: op.Text, Help: "if there are several Goals; every tool takes it"})
@@ -73,12 +71,10 @@ func (l *listing) describe(o op.Op) *sdk.Tool {
 	if o.Name == "delegation start" {
 		fields = append(slices.Clip(fields), op.Field{Name: "operation_id", Type: op.Text, Help: "a repeat under this id starts no second worker"})
 	}
+	var listed []op.Field
 	for _, field := range fields {
-		if field.Tool == "-" || field.Tool == "managed" && !l.managed {
-			continue
-		}
-		if schema.Properties[field.Name] = l.property(field); field.Required {
-			schema.Required = append(schema.Required, field.Name)
+		if field.Tool != "-" && (field.Tool != "managed" || l.managed) {
+			listed = append(listed, l.terse(field))
 		}
 	}
 	// Codex runs a tool unattended only if these hints say that it is harmless.
@@ -86,14 +82,14 @@ func (l *listing) describe(o op.Op) *sdk.Tool {
 	if o.Writes {
 		hints = &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}
 	}
-	return &sdk.Tool{Name: o.Identifier(), Description: o.Summary, InputSchema: schema, Annotations: hints}
+	return &sdk.Tool{Name: o.Identifier(), Description: o.Summary, InputSchema: op.Object(listed), Annotations: hints}
 }
 
-// property says nothing twice, and lets a list of choices speak for itself.
-func (l *listing) property(field op.Field) *jsonschema.Schema {
+// terse says nothing twice, and lets a list of choices speak for itself.
+func (l *listing) terse(field op.Field) op.Field {
 	if field.Enum != nil || slices.Contains(l.explained, field.Help) {
 		field.Help = ""
 	}
 	l.explained = append(l.explained, field.Help)
-	return field.Schema()
+	return field
 }

@@ -16,13 +16,16 @@ type Actor struct {
 	ConversationID, ReplyID string
 }
 
+// Owner is the person's name, where an Agent's would stand.
+const Owner = "owner"
+
 // IsOwner reports whether the caller is the person.
 func (a Actor) IsOwner() bool { return a.AgentID == "" && a.TurnID == "" }
 
 // Name is the caller as events record it, and as a Turn's Agent.
 func (a Actor) Name() string {
 	if a.AgentID == "" {
-		return "owner"
+		return Owner
 	}
 	return a.AgentID
 }
@@ -50,7 +53,7 @@ func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 
 // Impostor refuses an Agent that takes a name to which rights are given.
 func (a Actor) Impostor() error {
-	if a.AgentID == "owner" || a.AgentID == Steward && a.ReplyID == "" {
+	if a.AgentID == Owner || a.AgentID == Steward && a.ReplyID == "" {
 		return Errorf(Invalid, "No Agent may be named %s.", a.AgentID).Then("Choose another name.")
 	}
 	return nil

@@ -117,7 +117,7 @@ func (c *Counts) Of(status TodoStatus) *int64 {
 
 // NextFor spells the command with which an Agent, or the owner, takes a Turn.
 func (g *Goal) NextFor(name string) string {
-	if name == (Actor{}).Name() {
+	if name == Owner {
 		return g.Command("next")
 	}
 	return g.Command("next --agent-id %s", name)

@@ -49,3 +49,6 @@ func orNull(text string) ([]byte, error) {
 	}
 	return json.Marshal(text)
 }
+
+// ShellWord quotes any text as one word of sh.
+func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -185,3 +185,6 @@ func typeOf(t reflect.Type) Type {
 	}
 	return cmp.Or(typesByKind[t.Kind()], Text)
 }
+
+// Size is a number that the caller may have left out, bounded so that sums of it cannot overflow.
+func Size(given *int64, otherwise int64) int { return int(min(*cmp.Or(given, &otherwise), 1<<30)) }

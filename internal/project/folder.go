@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"yomp/internal/model"
 )
 
 // A folder is a place in a tree where a project may be. The root's dir is ".".
@@ -85,7 +87,7 @@ func quote(word string) string {
 	if strings.TrimLeft(word, safe) == "" {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return model.ShellWord(word)
 }
 
 func containsAny(text string, parts ...string) bool {

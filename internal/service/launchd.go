@@ -96,7 +96,7 @@ func (launchd) stop(ctx context.Context) error {
 
 func (l launchd) remove(context.Context) error { return os.Remove(l.file()) }
 
-func (l launchd) log() string { return "tail '" + strings.ReplaceAll(l.logFile(), "'", `'\''`) + "'" }
+func (l launchd) log() string { return "tail " + model.ShellWord(l.logFile()) }
 
 func (launchd) notes(context.Context) []string {
 	return []string{"It runs while you are logged in at this Mac's screen."}

@@ -9,6 +9,7 @@ import (
 	"yomp/internal/op"
 	"yomp/internal/rule"
 	"yomp/internal/store"
+	"yomp/internal/workspace"
 )
 
 // State is where a Goal stands, in a word.
@@ -54,7 +55,7 @@ type overviewInput struct {
 }
 
 func overview(call *op.Call, in overviewInput) (o Overview, err error) {
-	runners := home(call.Env)
+	runners := workspace.FindAt(call.Dir, call.StateDir)
 	err = call.DB.Read(call.Context, func(tx *store.Tx) error {
 		o = Overview{Goals: []Summary{}, Since: cmp.Or(in.Since, tx.Now.Add(-model.Day))}
 		for _, goal := range kernel.Goals(tx) {

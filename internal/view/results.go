@@ -1,8 +1,6 @@
 package view
 
 import (
-	"cmp"
-
 	"yomp/internal/git"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
@@ -84,7 +82,7 @@ func (in resultsInput) choose(b *kernel.Board, next *int64) (work []*model.Todo,
 		}
 		return []*model.Todo{todo}, nil
 	}
-	limit, offset := int(min(*cmp.Or(in.Limit, new(int64(50))), 1<<30)), in.Offset
+	limit, offset := op.Size(in.Limit, 50), in.Offset
 	for len(work) < limit && offset < b.Goal.Todos.Done {
 		page := b.ListFrom(model.Done, offset, limit-len(work))
 		for _, todo := range page {

@@ -78,7 +78,7 @@ func turnLog(call *op.Call, in logInput) (Log, error) {
 	if err != nil {
 		return Log{}, err
 	}
-	logs, most := home(call.Env), *cmp.Or(in.Bytes, new(int64(32_000)))
+	logs, most := workspace.FindAt(call.Dir, call.StateDir), *cmp.Or(in.Bytes, new(int64(32_000)))
 	end, size, err := logs.ReadLog(workspace.Trail(one.Turn.ID), most)
 	if in.Raw || err != nil {
 		end, size, err = logs.ReadLog(one.Turn.ID, most)

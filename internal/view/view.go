@@ -5,7 +5,6 @@ package view
 import (
 	"yomp/internal/git"
 	"yomp/internal/op"
-	"yomp/internal/workspace"
 )
 
 // Ops are the views.
@@ -50,9 +49,4 @@ func diff(env op.Env, from, to string) *Diff {
 		return nil
 	}
 	return &Diff{from, to, patch, cut}
-}
-
-func home(env op.Env) workspace.Home {
-	repo, _ := git.Locate(env.Dir)
-	return workspace.Find(repo, env.StateDir)
 }

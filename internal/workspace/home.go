@@ -50,6 +50,18 @@ func Find(repo git.Repo, stateDir string) Home {
 	return Home{repo, dir, dir}
 }
 
+// OpenAt is Open for the repository that holds a folder, or for none.
+func OpenAt(dir, stateDir string) (Home, error) {
+	repo, _ := git.Locate(dir)
+	return Open(repo, stateDir)
+}
+
+// FindAt is like OpenAt, and creates nothing.
+func FindAt(dir, stateDir string) Home {
+	repo, _ := git.Locate(dir)
+	return Find(repo, stateDir)
+}
+
 // Opened is false for the zero Home.
 func (h Home) Opened() bool { return h.dir != "" }
 

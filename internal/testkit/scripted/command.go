@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"yomp/internal/model"
 )
@@ -40,9 +39,9 @@ func (shellScript) answer(w http.ResponseWriter, _ int, reply Reply, tokens mode
 	case say:
 		then = "exit"
 	case shell:
-		then = "output=$(sh -c " + quote(reply.text) + " 2>&1)"
+		then = "output=$(sh -c " + model.ShellWord(reply.text) + " 2>&1)"
 	}
-	_, _ = fmt.Fprintf(w, "printf '%%s\\n' %s %s; %s", quote(string(usage)), quote(reply.text), then)
+	_, _ = fmt.Fprintf(w, "printf '%%s\\n' %s %s; %s", model.ShellWord(string(usage)), model.ShellWord(reply.text), then)
 }
 
 func (shellScript) report(http.Header, int, window) {}
@@ -55,7 +54,5 @@ func (shellScript) refuse(w http.ResponseWriter, reply Reply) {
 	case contextFull:
 		class = "context_full"
 	}
-	_, _ = fmt.Fprintf(w, "echo %s; exit 1", quote(string(fill(`{"yomp_failure":{"class":%s,"reset_at":%s}}`, class, reply.resetAt))))
+	_, _ = fmt.Fprintf(w, "echo %s; exit 1", model.ShellWord(string(fill(`{"yomp_failure":{"class":%s,"reset_at":%s}}`, class, reply.resetAt))))
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
