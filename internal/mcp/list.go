@@ -12,7 +12,7 @@ import (
 	"yomp/internal/store"
 )
 
-// listing writes the list of tools, which an agent pays for in every request. It must stay under 6 KB.
+// listing writes the list of tools, which an agent pays for in every request. Less the tools for requests, it must stay under 6 KB.
 type listing struct {
 	managed   bool
 	replying  bool     // in a conversation
