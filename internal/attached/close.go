@@ -53,6 +53,9 @@ func closable(tx *store.Tx, by model.Actor, id string) (*kernel.Board, *model.To
 	if todo.Kind == model.KindRequest {
 		return nil, nil, model.Errorf(model.Blocked, "A request ends with its recipient's answer.").Then("To give it up, use `yomp todo drop %s`.", todo.ID)
 	}
+	if todo.Kind == model.KindReport {
+		return nil, nil, model.Errorf(model.Blocked, "A report ends with an Agent's narrative.").Then("See %s for the ways to do without one.", b.Goal.Command("report list"))
+	}
 	return b, todo, b.MayComplete(todo)
 }
 

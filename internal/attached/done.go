@@ -127,6 +127,8 @@ func (e *ending) validate(b *kernel.Board, todo *model.Todo) error {
 		return model.Errorf(model.Invalid, "Turn %s is not a replan, so it has no decision.", b.Turn.ID).Then("Say it in the note.")
 	case todo.Kind == model.KindRequest && e.report.Outcome == model.Complete && e.report.Note == "" && !b.Turn.Managed():
 		return model.Errorf(model.Invalid, "A request needs an answer.").Then("Give it as the note.")
+	case todo.Kind == model.KindReport && e.report.Outcome == model.Complete:
+		return b.CheckNarrative(todo, e.report.Note)
 	case todo.Kind == model.Replan && e.report.Outcome == model.Complete:
 		return cmp.Or(b.MayComplete(todo), b.MayReplan(todo, e.report))
 	case todo.Kind == model.Replan:

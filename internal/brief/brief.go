@@ -38,6 +38,8 @@ func Write(tx *store.Tx, b *kernel.Board, worktree Worktree) Brief {
 		w.replan()
 	case model.KindRequest:
 		w.request()
+	case model.KindReport:
+		w.narrative()
 	default:
 		w.work()
 	}

@@ -55,7 +55,7 @@ func (w *writer) plan(shown []*model.Todo) {
 			limit = 4
 		}
 		for _, todo := range w.b.List(status, limit) {
-			if todo.Kind != model.Replan && todo.Kind != model.Review && !slices.ContainsFunc(shown, func(t *model.Todo) bool { return t.ID == todo.ID }) {
+			if todo.Kind != model.Replan && todo.Kind != model.Review && todo.Kind != model.KindReport && !slices.ContainsFunc(shown, func(t *model.Todo) bool { return t.ID == todo.ID }) {
 				w.kept.Plan = append(w.kept.Plan, todo)
 				w.line("- %s %s: %s", todo.ID, todo.Status, model.Clip(todo.Title, 100))
 			}

@@ -41,6 +41,9 @@ func Open(tx *store.Tx, by model.Actor) (*Board, error) {
 	if b.Turn.Kind == model.Review && b.Turn.Live(tx.Now) {
 		return nil, model.Errorf(model.Blocked, "A review changes nothing.").Then("Give your verdict and its reasons with done.")
 	}
+	if b.Turn.Kind == model.KindReport && b.Turn.Live(tx.Now) {
+		return nil, model.Errorf(model.Blocked, "A report changes nothing.").Then("Give your narrative as the note of done.")
+	}
 	return b, b.Renew()
 }
 
@@ -210,6 +213,9 @@ func (b *Board) record(kind, subject string, rev *int64, detail string) {
 
 // Note records a change that a capability has made to the Goal.
 func (b *Board) Note(kind, subject string) { b.record(kind, subject, &b.Goal.Rev, "") }
+
+// Tell records news of a capability's own, which spoils no preview of the Goal.
+func (b *Board) Tell(kind, subject, detail string) { b.record(kind, subject, nil, detail) }
 
 func (b *Board) nextSeq() int64 {
 	b.Goal.Seq++

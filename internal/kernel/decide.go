@@ -23,7 +23,7 @@ func (b *Board) Decide() rule.Decision {
 // decide loads the facts from indexes and running totals, so its cost grows with
 // neither history nor the queue. wanted, if given, is the only candidate.
 func (b *Board) decide(runner bool, hosts []string, wanted *model.Todo) rule.Decision {
-	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.replanning(), Candidate: wanted}
+	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.Replanning(), Candidate: wanted}
 	if b.Turn != nil && b.Turn.Live(b.tx.Now) {
 		// An attached agent whose Todo is blocked moves on; a managed one has only its own.
 		if held := b.Todo(b.Turn.TodoID); b.Turn.Managed() || !b.Waits(held) {

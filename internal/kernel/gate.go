@@ -70,10 +70,13 @@ func (b *Board) subjects(replan *model.Todo) (ids []string) {
 	return ids
 }
 
-// blockable refuses a review, which could do nothing about a rejection.
+// blockable refuses a review or a report, which could do nothing about a rejection.
 func blockable(todo *model.Todo) error {
 	if todo.Kind == model.Review && !todo.Finished() {
 		return model.Errorf(model.Blocked, "Todo %s is a review, which no Gate blocks.", todo.ID).Then("Block Todo %s, which it is about.", todo.Attempt.Subject)
+	}
+	if todo.Kind == model.KindReport {
+		return model.Errorf(model.Blocked, "Todo %s is a report, which no Gate blocks.", todo.ID).Then("The owner can pause its schedule.")
 	}
 	return unfinished(todo)
 }

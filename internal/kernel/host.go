@@ -13,7 +13,7 @@ import (
 const mostSetbacks = 30
 
 // Return takes all that the caller's launch left, once. Work is stored as a
-// Submission, so that no crash can cost another launch; a review or a replan is
+// Submission, so that no crash can cost another launch; any other kind is
 // settled. A Turn that expired meanwhile still counts, unless another has followed it.
 func (b *Board) Return(r model.Return) {
 	turn := b.Turn
@@ -50,6 +50,10 @@ func (b *Board) Return(r model.Return) {
 		b.SettleReview(turn.Report, r.Reason)
 	case turn.Kind == model.Replan:
 		b.settleReplan(Settlement{Ruling: rule.Ruling{Reason: r.Reason}, Report: turn.Report, Crashed: r.Ending != ""})
+	case turn.Kind == model.KindReport && answered:
+		b.settleNarrative(turn.Report, "")
+	case turn.Kind == model.KindReport:
+		b.settleNarrative(model.Report{Outcome: model.Complete, Note: r.LastWords}, r.Reason)
 	default:
 		todo = b.Todo(turn.TodoID)
 		todo.Attempt.Submission = &model.Submission{

@@ -110,7 +110,7 @@ func (b *Board) RecordPoll(taken *model.Probe, reading Reading) {
 	case reading.Digest != "" && reading.Digest != probe.Digest:
 		b.raise(todo, probe, reading)
 	default:
-		if probe.Unchanged++; probe.Unchanged >= quietPolls && !probe.Questioned && b.awaited(todo.ID) && !b.replanning() {
+		if probe.Unchanged++; probe.Unchanged >= quietPolls && !probe.Questioned && b.awaited(todo.ID) && !b.Replanning() {
 			probe.Questioned = true
 			b.replan(model.CauseQuiet, "monitor "+todo.ID+" shows no change",
 				fmt.Sprintf("Work waits on it, and %d polls in a row gave the same output. Keep waiting, or find another way?", probe.Unchanged), todo.ID)
@@ -144,6 +144,7 @@ func (b *Board) raise(monitor *model.Todo, probe *model.Probe, reading Reading) 
 	}
 	todo := b.chore(model.Work, "Changed: "+monitor.Title, body)
 	todo.Priority, todo.Author, todo.Attempt.Subject, probe.Raised = monitor.Priority, model.ByAgent, monitor.ID, todo.ID
+	todo.Attempt.Optional = true
 	b.add(todo)
 	b.release(monitor.ID)
 	b.movePlan(false)

@@ -38,21 +38,26 @@ func (b *Board) quota(struct{}) (Quota, error) {
 	return q, nil
 }
 
-// SpentSince is what a Goal has spent after a time. Tokens or dollars that no Turn since has reported are unknown.
+// SpentSince is what a Goal has spent after a time.
 func (b *Board) SpentSince(since model.Time) model.Spend {
-	spent := b.Goal.Spent
-	added := b.since(since, spent.Tally())
-	part := model.Spend{Turns: added.Turns, Time: added.Time}
-	if added.Turns > 0 {
-		part.Unmeasured = min(spent.Unmeasured, added.Turns)
-	}
-	if added.Tokens > 0 || spent.Tokens != nil && part.Unmeasured == 0 {
+	return b.known(b.since(since, b.Goal.Spent.Tally())).Shown(b.Goal.Todos.Running > 0)
+}
+
+// SpentBetween is what a Goal spent from one time until just before another.
+func (b *Board) SpentBetween(from, until model.Time) model.Spend {
+	return b.known(b.since(from-1, b.totalAt(until-1))).Shown(false)
+}
+
+// known leaves out the tokens or dollars that no Turn in a part of the spend has reported.
+func (b *Board) known(added model.Tally) model.Spend {
+	spent, part := b.Goal.Spent, model.Spend{Turns: added.Turns, Time: added.Time, Unmeasured: added.Unmeasured}
+	if added.Tokens > 0 || spent.Tokens != nil && added.Unmeasured == 0 {
 		part.Tokens = &added.Tokens
 	}
-	if added.USD > 0 || spent.USD != nil && part.Unmeasured == 0 {
+	if added.USD > 0 || spent.USD != nil && added.Unmeasured == 0 && (added.Tokens == 0 || *spent.USD == 0) {
 		part.USD = &added.USD
 	}
-	return part.Shown(b.Goal.Todos.Running > 0)
+	return part
 }
 
 // Curve is the result of `quota history`.

@@ -18,7 +18,8 @@ func (b *Board) replan(cause model.Cause, title, body, subject string) *model.To
 	return replan
 }
 
-func (b *Board) replanning() bool {
+// Replanning reports whether a replan is unfinished.
+func (b *Board) Replanning() bool {
 	ids := store.Values[string](b.tx, `SELECT todo_id FROM todos WHERE goal_id = $1 AND status IN ('open', 'waiting', 'running') AND rank = $2`,
 		b.Goal.ID, model.RankReplan)
 	return slices.ContainsFunc(ids, func(id string) bool { return len(b.lapsed) == 0 || !b.Todo(id).Finished() })
@@ -31,7 +32,7 @@ func (b *Board) reviewPlan() {
 	if goal.Streak.Idle > 0 || goal.Streak.Planned != 0 {
 		return
 	}
-	if goal.ReviewEvery == 0 || goal.Streak.Worked < goal.ReviewEvery || goal.Status != model.GoalActive || b.replanning() || b.barrier("") != nil {
+	if goal.ReviewEvery == 0 || goal.Streak.Worked < goal.ReviewEvery || goal.Status != model.GoalActive || b.Replanning() || b.barrier("") != nil {
 		return
 	}
 	if store.Value[int](b.tx, `SELECT 1 FROM todos WHERE goal_id = $1 AND status = 'open' AND rank >= 0 LIMIT 1`, goal.ID) == 1 {

@@ -54,8 +54,7 @@ func (b *Board) Track(r *model.Request, change string) {
 func (b *Board) Deliver(r *model.Request) {
 	todo := b.chore(model.KindRequest, "Request from "+r.Sender+" to "+r.AgentID, "")
 	todo.ID, todo.Assignee, todo.Priority, todo.Attempt.Delegated = r.ID, r.AgentID, "P1", r.BindingID != ""
-	b.Goal.Requests.All++
-	b.Goal.Requests.Unfinished++
+	b.Goal.Requests.Open()
 	b.add(todo)
 	r.DeliveredAt, r.Refusal = b.tx.Now, ""
 	b.Track(r, "delivered")
@@ -108,9 +107,7 @@ func (b *Board) Answer(r *model.Request, answer string, proof model.Proof) {
 
 // closeRequest follows a request Todo to its end, however that came.
 func (b *Board) closeRequest(todo *model.Todo) {
-	if b.Goal.Requests.Unfinished--; todo.Status == model.Done {
-		b.Goal.Requests.Done++
-	}
+	b.Goal.Requests.Close(todo.Status)
 	if r := b.Request(todo.ID); r.ClosedAt == 0 {
 		if r.ClosedAt = b.tx.Now; r.State != "" {
 			r.State = model.WorkDropped

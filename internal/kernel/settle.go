@@ -29,7 +29,7 @@ func (b *Board) Terms(todo *model.Todo) Terms {
 	if todo == nil {
 		return terms
 	}
-	terms.Last = terms.Last && todo.Kind != model.KindRequest
+	terms.Last = terms.Last && !todo.Kind.Aside()
 	terms.Waits = b.Waits(todo) || b.barrier(b.by.Name()) != nil
 	for _, gate := range b.gatesOf(todo.ID) {
 		if gate.Status == model.Approved {
@@ -114,6 +114,9 @@ func (b *Board) Settle(s Settlement) {
 		return
 	case model.KindRequest:
 		b.settleRequest(s)
+		return
+	case model.KindReport:
+		b.settleNarrative(s.Report, "")
 		return
 	}
 	defer b.reviewPlan()

@@ -92,9 +92,9 @@ func (b *Board) mark(at model.Time) {
 		b.unmarked = append(b.unmarked, mark{at, total})
 		return
 	}
-	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd, time) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd, time = excluded.time`,
-		b.Goal.ID, at, total.Turns, total.Tokens, total.USD, total.Time)
+	b.tx.Exec(`INSERT INTO spend (goal_id, at, turns, tokens, usd, time, unmeasured) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (goal_id, at) DO UPDATE SET turns = excluded.turns, tokens = excluded.tokens, usd = excluded.usd, time = excluded.time, unmeasured = excluded.unmeasured`,
+		b.Goal.ID, at, total.Turns, total.Tokens, total.USD, total.Time, total.Unmeasured)
 }
 
 // Meters are the Goal's limits. Each live Turn counts as spent, so that workers
@@ -107,12 +107,15 @@ func (b *Board) Meters() []model.Meter {
 // since is the part of a total that was added after a time.
 func (b *Board) since(at model.Time, total model.Tally) model.Tally {
 	old := b.totalAt(at)
-	return model.Tally{Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD), Time: total.Time - old.Time}
+	return model.Tally{
+		Turns: total.Turns - old.Turns, Tokens: total.Tokens - old.Tokens, USD: model.AddUSD(total.USD, -old.USD), Time: total.Time - old.Time,
+		Unmeasured: max(total.Unmeasured-old.Unmeasured, 0), // a Turn's tokens can come in after its end
+	}
 }
 
 func (b *Board) totalAt(at model.Time) (total model.Tally) {
-	b.tx.Each(`SELECT turns, tokens, usd, time FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
-		[]any{b.Goal.ID, at}, []any{&total.Turns, &total.Tokens, &total.USD, &total.Time}, func() {})
+	b.tx.Each(`SELECT turns, tokens, usd, time, unmeasured FROM spend WHERE goal_id = $1 AND at <= $2 ORDER BY at DESC LIMIT 1`,
+		[]any{b.Goal.ID, at}, []any{&total.Turns, &total.Tokens, &total.USD, &total.Time, &total.Unmeasured}, func() {})
 	for _, m := range b.unmarked {
 		if m.at <= at {
 			total = m.Tally

@@ -71,7 +71,7 @@ func (b *Board) brake(todo *model.Todo) {
 	case stall.Reason == "" || b.Goal.Status != model.GoalActive || b.barrier("") != nil:
 	case stall.Replan == "":
 		b.askToGoOn(todo, stall.Reason)
-	case !b.replanning():
+	case !b.Replanning():
 		streak.Replanned = streak.Replanned || stall.Replan == model.CauseIdle
 		streak.Idle, attempt.Idle, attempt.Replanned = 0, 0, stall.Replan
 		if stall.Replan == model.CauseFailing {

@@ -133,10 +133,10 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 		return OneTodo{}, err
 	}
 	var unmet model.Unmet
-	if todo.Kind != model.Monitor && todo.Kind != model.KindRequest {
+	if !todo.Kind.Aside() {
 		unmet.Add(b.editable(todo))
 	}
-	if todo.Author != model.ByAgent || fixedCheck(todo) {
+	if todo.Author != model.ByAgent && !todo.Attempt.Optional || fixedCheck(todo) {
 		unmet.Add(b.ownerOnly("drop Todo " + todo.ID))
 	}
 	if todo.Attempt.Repair && todo.Check != "" && b.Goal.Unfinished() == 1 {
@@ -146,12 +146,11 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 	if len(unmet) > 0 {
 		return OneTodo{}, unmet.Err()
 	}
-	// A monitor's change may well need nothing done.
-	own := b.Turn != nil && b.Turn.TodoID == todo.ID && todo.Attempt.Subject == ""
+	own := b.Turn != nil && b.Turn.TodoID == todo.ID && !todo.Attempt.Optional
 	if b.finish(todo, model.Superseded, in.Note); own {
 		b.sidestep(todo)
 	}
-	if todo.Kind != model.KindRequest {
+	if todo.Kind != model.KindRequest && todo.Kind != model.KindReport {
 		b.movePlan(true)
 		b.conclude(nil)
 	}

@@ -83,7 +83,7 @@ func (b *Board) add(todo *model.Todo) {
 }
 
 func (b *Board) insert(todo *model.Todo) {
-	if b.Goal.Status == model.GoalDone && todo.Kind != model.Monitor && todo.Kind != model.KindRequest {
+	if b.Goal.Status == model.GoalDone && !todo.Kind.Aside() {
 		b.setStatus(model.GoalActive, "")
 	}
 	todo.Seq = b.nextSeq()
@@ -147,11 +147,13 @@ func (b *Board) finish(todo *model.Todo, status model.TodoStatus, detail string)
 	if slices.ContainsFunc(awaited, func(w model.Wait) bool { return w.Kind == model.WaitProbe }) {
 		b.setProbe(todo, model.Probe{})
 	}
-	if todo.Kind == model.Monitor {
-		b.Goal.Monitors--
-	}
 	todo.Status, todo.Attempt.Submission, todo.Attempt.Failure = status, nil, nil
-	if settleSteers(todo, model.NotDelivered); todo.Kind == model.KindRequest {
+	switch settleSteers(todo, model.NotDelivered); todo.Kind {
+	case model.Monitor:
+		b.Goal.Monitors--
+	case model.KindReport:
+		b.Goal.Reports.Close(status)
+	case model.KindRequest:
 		b.closeRequest(todo)
 	}
 	b.record("todo."+string(status), todo.ID, &todo.Rev, detail)

@@ -90,6 +90,9 @@ func (b *Board) editable(todo *model.Todo) error {
 	if todo.Kind == model.KindRequest {
 		return model.Errorf(model.Blocked, "Todo %s is a request, which cannot be changed.", todo.ID).Then("Send another; the owner can drop this one.")
 	}
+	if todo.Kind == model.KindReport {
+		return model.Errorf(model.Blocked, "Todo %s is a report, which cannot be changed.", todo.ID).Then("See %s.", b.Goal.Command("report list"))
+	}
 	if todo.Kind != model.Work {
 		return model.Errorf(model.Blocked, "Todo %s is a %s, which ends with the Todo that it is about.", todo.ID, todo.Kind).Then("Change that Todo instead.")
 	}

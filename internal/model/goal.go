@@ -42,15 +42,16 @@ type Goal struct {
 	Trouble      string               `json:"trouble,omitempty" db:"trouble"` // why its last run could not go on
 
 	// Running totals, so that no command counts rows.
-	Todos    Counts        `json:"-" db:"todos"`
-	Spent    Spend         `json:"-" db:"spent"`
-	Streak   Streak        `json:"-" db:"streak"`
-	Seq      int64         `json:"-" db:"seq"`      // the number of the last event
-	Rev      int64         `json:"-" db:"rev"`      // moves with settings and status only
-	PlanSeq  int64         `json:"-" db:"plan_seq"` // the last event that moved the plan
-	Monitors int64         `json:"-" db:"monitors"` // the waiting Todos that are monitors
-	Requests RequestCounts `json:"-" db:"requests"`
-	Limited  string        `json:"-" db:"limited"` // the limit that the owner was last told of
+	Todos    Counts     `json:"-" db:"todos"`
+	Spent    Spend      `json:"-" db:"spent"`
+	Streak   Streak     `json:"-" db:"streak"`
+	Seq      int64      `json:"-" db:"seq"`      // the number of the last event
+	Rev      int64      `json:"-" db:"rev"`      // moves with settings and status only
+	PlanSeq  int64      `json:"-" db:"plan_seq"` // the last event that moved the plan
+	Monitors int64      `json:"-" db:"monitors"` // the waiting Todos that are monitors
+	Requests KindCounts `json:"-" db:"requests"`
+	Reports  KindCounts `json:"-" db:"reports"`
+	Limited  string     `json:"-" db:"limited"` // the limit that the owner was last told of
 }
 
 // Command spells a yomp command for this Goal, as suggestions quote it.
@@ -68,15 +69,18 @@ func (g *Goal) Pursues(words string) bool {
 
 // Unfinished is how many Todos keep the Goal from being done.
 func (g *Goal) Unfinished() int64 {
-	return g.Todos.Open + g.Todos.Waiting + g.Todos.Running - g.Monitors - g.Requests.Unfinished
+	return g.Todos.Open + g.Todos.Waiting + g.Todos.Running - g.Monitors - g.Requests.Unfinished - g.Reports.Unfinished
 }
 
+// Reporting says whether a report Todo is unfinished, which is work for a runner even if the Goal is done.
+func (g *Goal) Reporting() bool { return g.Reports.Unfinished > 0 && g.Status != GoalStopped }
+
 // Achieved is how many Todos of the Goal's own plan are done.
-func (g *Goal) Achieved() int64 { return g.Todos.Done - g.Requests.Done }
+func (g *Goal) Achieved() int64 { return g.Todos.Done - g.Requests.Done - g.Reports.Done }
 
 // Planned reports whether the Goal has ever had a Todo of its own.
 func (g *Goal) Planned() bool {
-	return g.Todos.Open+g.Todos.Waiting+g.Todos.Running+g.Todos.Done+g.Todos.Superseded > g.Requests.All
+	return g.Todos.Open+g.Todos.Waiting+g.Todos.Running+g.Todos.Done+g.Todos.Superseded > g.Requests.All+g.Reports.All
 }
 
 // Streak is how a Goal's latest Turns have gone, for the brakes and for replans.
@@ -88,6 +92,23 @@ type Streak struct {
 	Planned   int64   `json:"planned,omitempty"`   // the event that ended the first Turn since the last progress to change only the plan
 	Worked    int64   `json:"worked,omitempty"`    // work Turns since the last replan
 	Unmet     *string `json:"unmet,omitempty"`     // the tree on which the Goal's failing check last had a replan
+}
+
+// KindCounts are how many of a Goal's Todos are of one kind.
+type KindCounts struct {
+	All        int64 `json:"all,omitempty"`
+	Unfinished int64 `json:"unfinished,omitempty"`
+	Done       int64 `json:"done,omitempty"`
+}
+
+// Open counts a new Todo.
+func (c *KindCounts) Open() { c.All, c.Unfinished = c.All+1, c.Unfinished+1 }
+
+// Close counts one's end.
+func (c *KindCounts) Close(as TodoStatus) {
+	if c.Unfinished--; as == Done {
+		c.Done++
+	}
 }
 
 // Counts are a Goal's Todos by status.

@@ -67,7 +67,9 @@ func (s Spend) Plus(o Spend) Spend {
 }
 
 // Tally is the known part of a spend.
-func (s Spend) Tally() Tally { return Tally{s.Turns, Known(s.Tokens), Known(s.USD), s.Time} }
+func (s Spend) Tally() Tally {
+	return Tally{s.Turns, Known(s.Tokens), Known(s.USD), s.Time, s.Unmeasured}
+}
 
 // Known reads an unknown number as zero, for sums of what is known.
 func Known[T any](value *T) (known T) {
@@ -82,6 +84,7 @@ type Tally struct {
 	Turns, Tokens int64
 	USD           float64
 	Time          Duration
+	Unmeasured    int64
 }
 
 // Unit is what a limit counts.

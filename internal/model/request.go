@@ -94,13 +94,6 @@ type Output struct {
 	Bytes  int64  `json:"bytes"`
 }
 
-// RequestCounts are how many of a Goal's Todos are requests.
-type RequestCounts struct {
-	All        int64 `json:"all,omitempty"`
-	Unfinished int64 `json:"unfinished,omitempty"`
-	Done       int64 `json:"done,omitempty"`
-}
-
 // Steer is the owner's correction to the work on a Todo.
 type Steer struct {
 	Text     string        `json:"text"`

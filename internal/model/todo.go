@@ -24,7 +24,11 @@ const (
 	Review      Kind = "review"
 	Monitor     Kind = "monitor"
 	KindRequest Kind = "request"
+	KindReport  Kind = "report"
 )
+
+// Aside reports whether Todos of the kind stand beside the plan, and so never keep a Goal from being done.
+func (k Kind) Aside() bool { return k == Monitor || k == KindRequest || k == KindReport }
 
 // Priority runs from P0, the most urgent, to P4.
 type Priority string
@@ -171,8 +175,9 @@ type Attempt struct {
 	Blocker      string       `json:"blocker,omitempty"`     // what the last Turn said that it was blocked by
 	Steers       []Steer      `json:"steers,omitempty"`
 	Asked        bool         `json:"asked,omitempty"`     // its Turns have sent requests
-	Deferred     bool         `json:"deferred,omitempty"`  // a request that its recipient has put off
+	Deferred     bool         `json:"deferred,omitempty"`  // a request that its recipient has put off, or a paused schedule's report
 	Delegated    bool         `json:"delegated,omitempty"` // a request that only its binding's worker may take
+	Optional     bool         `json:"optional,omitempty"`  // it may well need nothing done, so an agent may drop it
 	SameBlocker  bool         `json:"same_blocker,omitempty"`
 	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
 }

@@ -71,6 +71,7 @@ type Turn struct {
 	Slot     string   `json:"-" db:"slot"`     // the runner's folder, whose lock shows that it lives
 	Free     bool     `json:"-" db:"free"`     // a lease for judging a Submission, not an attempt
 	Advanced bool     `json:"-" db:"advanced"` // work reached a new tree, or a replan changed the plan
+	Setback  bool     `json:"-" db:"setback"`  // it failed, expired, was blocked or rejected the work that it reviewed
 	From     string   `json:"-" db:"start_tree"`
 	Halt     Halt     `json:"halt,omitempty" db:"halt"`
 	Tree     string   `json:"-" db:"tree"`

@@ -46,6 +46,8 @@ func compose(tx *store.Tx, goalID string, seq int64) *notice {
 		n.Title = "has reached a limit"
 	case "run.halted":
 		n.Title = "needs you before it can go on"
+	case "schedule.troubled":
+		n.Title, n.Command = "has a schedule that needs you", "yomp schedule list --goal-id "+goalID
 	case "goal.done":
 		n.Title, n.Text = "is done", store.Value[string](tx, `SELECT objective FROM goals WHERE goal_id = $1`, goalID)
 	default:

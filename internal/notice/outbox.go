@@ -13,7 +13,7 @@ const recent = model.Minute
 
 const (
 	// noticed must match the index events_noticed word for word, or reads scan the Goal's history.
-	noticed = `SELECT seq FROM events WHERE goal_id = $1 AND kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted')`
+	noticed = `SELECT seq FROM events WHERE goal_id = $1 AND kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted', 'schedule.troubled')`
 
 	noticedAfter  = noticed + ` AND seq > $2 ORDER BY seq`
 	noticedBefore = noticed + ` AND at < $2 ORDER BY seq DESC LIMIT 1`

@@ -12,6 +12,7 @@ type Tail struct {
 	mu    sync.Mutex
 	limit int
 	kept  []byte
+	given int
 }
 
 // NewTail keeps the last limit bytes.
@@ -20,9 +21,17 @@ func NewTail(limit int) *Tail { return &Tail{limit: max(limit, 0)} }
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.given += len(p)
 	t.kept = append(t.kept, p[max(0, len(p)-t.limit):]...)
 	t.kept = t.kept[max(0, len(t.kept)-t.limit):]
 	return len(p), nil
+}
+
+// Cut reports whether the start is lost.
+func (t *Tail) Cut() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.given > t.limit
 }
 
 // String is valid UTF-8 with no NUL, which any database takes.

@@ -54,11 +54,11 @@ func (d Decision) ShouldRun() bool { return d.Todo != nil }
 func Decide(f Facts) Decision {
 	goal := f.Goal
 	reached, limited := Reached(f.Meters)
-	ready := f.Candidate != nil && (f.Candidate.Kind != model.Work || !f.Replanning)
+	ready := f.Candidate != nil && (f.Candidate.Kind != model.Work && f.Candidate.Kind != model.KindReport || !f.Replanning)
 	switch {
 	case goal.Status == model.GoalStopped:
 		return halt(Stop, model.Blocked, 0, "The Goal is stopped: %s The owner can resume it with %s.", goal.Reason, goal.Command("goal resume"))
-	case goal.Status == model.GoalDone && f.Held == nil && f.Candidate == nil: // a request can still be answered
+	case goal.Status == model.GoalDone && f.Held == nil && f.Candidate == nil: // a request can still be answered, and a report written
 		return halt(Stop, model.Blocked, 0, "The Goal is done. Adding a Todo reopens it.")
 	case f.Barrier != nil:
 		return ask(f.Barrier, 0)

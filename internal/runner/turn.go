@@ -48,7 +48,7 @@ func (t *turn) run(ctx context.Context) error {
 	case model.Review:
 		err = t.review(watched)
 	default:
-		err = t.replan(watched)
+		err = t.reflect(watched)
 	}
 	unwatch()
 	t.doing("")
@@ -228,7 +228,8 @@ func (t *turn) review(ctx context.Context) error {
 	return t.launch(ctx, git.Commit{ID: work.Commit, Tree: work.Tree}, tip, brief.Worktree{Diff: diff})
 }
 
-func (t *turn) replan(ctx context.Context) error {
+// reflect has a read-only thread replan, or write a report's narrative.
+func (t *turn) reflect(ctx context.Context) error {
 	tip, err := t.tip()
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func overview(call *op.Call, in overviewInput) (o Overview, err error) {
 		o = Overview{Goals: []Summary{}, Since: cmp.Or(in.Since, tx.Now.Add(-model.Day))}
 		for _, goal := range kernel.Goals(tx) {
 			// However many Goals are long done, they cost a row each.
-			if goal.Status == model.GoalDone && goal.Monitors+goal.Requests.Unfinished == 0 && goal.UpdatedAt <= o.Since {
+			if goal.Status == model.GoalDone && goal.Monitors+goal.Requests.Unfinished+goal.Reports.Unfinished == 0 && goal.UpdatedAt <= o.Since {
 				status := kernel.Status{Goal: goal, Todos: goal.Todos, Gates: []*model.Gate{}, Spent: goal.Spend(), Action: rule.Stop}
 				o.Goals = append(o.Goals, Summary{Status: status, State: Done, Lately: Lately{Spent: model.Spend{}.Shown(false)}})
 				continue

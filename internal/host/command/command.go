@@ -36,6 +36,9 @@ func run(ctx context.Context, args []string, launch host.Launch, observe func(ho
 	stderr.flush()
 
 	result := host.Result{Usage: out.usage, Message: strings.TrimSpace(out.tail.String())}
+	if out.tail.Cut() {
+		result.Message = "…" + result.Message // so that its end cannot pass for a whole answer
+	}
 	ending := strings.TrimSpace(fmt.Sprintf("The agent command exited with status %d.\n%s", code, result.Message))
 	switch {
 	case err != nil && ctx.Err() != nil:

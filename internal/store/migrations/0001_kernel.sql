@@ -8,7 +8,7 @@ CREATE TABLE goals (
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
   updated_at BIGINT NOT NULL, served BIGINT NOT NULL, trouble TEXT NOT NULL,
-  plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, requests TEXT NOT NULL, limited TEXT NOT NULL,
+  plan_seq BIGINT NOT NULL, monitors BIGINT NOT NULL, requests TEXT NOT NULL, reports TEXT NOT NULL, limited TEXT NOT NULL,
   todos TEXT NOT NULL, spent TEXT NOT NULL, streak TEXT NOT NULL, seq BIGINT NOT NULL, rev BIGINT NOT NULL
 );
 
@@ -24,6 +24,7 @@ CREATE TABLE todos (
 CREATE INDEX todos_listed ON todos (goal_id, status, rank, seq);
 CREATE INDEX todos_ready ON todos (goal_id, status, assignee, rank, seq, write_scopes) WHERE status = 'open';
 CREATE INDEX todos_due ON todos (goal_id, due_at) WHERE due_at > 0;
+CREATE INDEX todos_landed ON todos (goal_id, finished_at, proof, status, kind) WHERE status = 'done' AND kind = 'work';
 CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'owner' AND status <> 'done' AND status <> 'superseded';
 
 -- The text of Todos, folded and packed for search.
@@ -54,13 +55,14 @@ CREATE INDEX gates_scoped ON gates (goal_id, status, scope, seq);
 CREATE TABLE turns (
   turn_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, todo_id TEXT NOT NULL, kind TEXT NOT NULL,
   agent_id TEXT NOT NULL, host TEXT NOT NULL, slot TEXT NOT NULL, free BIGINT NOT NULL,
-  outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, start_tree TEXT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
+  outcome TEXT NOT NULL, proof TEXT NOT NULL, advanced BIGINT NOT NULL, setback BIGINT NOT NULL, start_tree TEXT NOT NULL, tree TEXT NOT NULL, work_commit TEXT NOT NULL,
   started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, ttl BIGINT NOT NULL,
   seq BIGINT NOT NULL, read_seq BIGINT NOT NULL, context TEXT NOT NULL, halt TEXT NOT NULL,
   usage TEXT NOT NULL, reason TEXT NOT NULL, report TEXT NOT NULL, check_result TEXT NOT NULL
 );
 CREATE INDEX turns_history ON turns (goal_id, seq);
 CREATE INDEX turns_tried ON turns (todo_id, seq);
+CREATE INDEX turns_setbacks ON turns (goal_id, ended_at, setback) WHERE setback = 1;
 CREATE INDEX turns_live ON turns (goal_id, agent_id) WHERE outcome = '';
 
 -- Briefs' contexts, attachments and outputs, each named by the SHA-256 digest of its body.
@@ -69,7 +71,7 @@ CREATE TABLE blobs (digest TEXT PRIMARY KEY, body BLOB NOT NULL);
 -- A Goal's running totals over time. The last 24 hours are one subtraction.
 CREATE TABLE spend (
   goal_id TEXT NOT NULL, at BIGINT NOT NULL, turns BIGINT NOT NULL, tokens BIGINT NOT NULL,
-  usd DOUBLE PRECISION NOT NULL, time BIGINT NOT NULL,
+  usd DOUBLE PRECISION NOT NULL, time BIGINT NOT NULL, unmeasured BIGINT NOT NULL,
   PRIMARY KEY (goal_id, at)
 ) WITHOUT ROWID;
 
@@ -95,7 +97,7 @@ CREATE TABLE outboxes (
   queue TEXT NOT NULL, sending TEXT NOT NULL, due_at BIGINT NOT NULL
 ) WITHOUT ROWID;
 -- SQLite prefers this to the primary key only if it covers the query.
-CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted');
+CREATE INDEX events_noticed ON events (goal_id, seq, kind, at) WHERE kind IN ('gate.opened', 'goal.stopped', 'goal.done', 'goal.limited', 'run.halted', 'schedule.troubled');
 
 -- A host's thread that works on a Goal through hooks.
 CREATE TABLE threads (
@@ -132,3 +134,29 @@ CREATE TABLE messages (
 CREATE INDEX messages_listed ON messages (conversation_id, seq);
 CREATE INDEX messages_sent ON messages (client_id) WHERE client_id <> '';
 CREATE INDEX messages_due ON messages (conversation_id) WHERE status IN ('queued', 'pending', 'sending', 'replying');
+
+CREATE TABLE schedules (
+  schedule_key TEXT PRIMARY KEY, goal_id TEXT NOT NULL, name TEXT NOT NULL, cron TEXT NOT NULL, zone TEXT NOT NULL, paused BIGINT NOT NULL,
+  first_at BIGINT NOT NULL, due_at BIGINT NOT NULL, last_at BIGINT NOT NULL, rev BIGINT NOT NULL,
+  todo_id TEXT NOT NULL, seen TEXT NOT NULL, trouble TEXT NOT NULL, destination TEXT NOT NULL, action TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- One report of a schedule. Its sources are a blob, and its body is the letter of the same id.
+CREATE TABLE periods (
+  period_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, schedule TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,
+  opened_at BIGINT NOT NULL, closed_at BIGINT NOT NULL, generation TEXT NOT NULL, paused BIGINT NOT NULL, told BIGINT NOT NULL,
+  todo_id TEXT NOT NULL, sources TEXT NOT NULL, destination TEXT NOT NULL, failure TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX periods_open ON periods (closed_at, goal_id);
+
+-- A text on its way to a destination, part by part. Its body is a blob.
+CREATE TABLE letters (
+  letter_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, parts BIGINT NOT NULL, arrived BIGINT NOT NULL, unread BIGINT NOT NULL,
+  attempts BIGINT NOT NULL, setbacks BIGINT NOT NULL, sending TEXT NOT NULL, begun_at BIGINT NOT NULL, due_at BIGINT NOT NULL, settled_at BIGINT NOT NULL,
+  destination TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, reason TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE lark_chats (
+  chat_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, owner TEXT NOT NULL, conversation_id TEXT NOT NULL, bound_at BIGINT NOT NULL,
+  senders TEXT NOT NULL, heard TEXT NOT NULL, awaited TEXT NOT NULL, outgoing TEXT NOT NULL
+) WITHOUT ROWID;
