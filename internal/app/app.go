@@ -10,11 +10,14 @@ import (
 	"runtime"
 	"strings"
 
+	"yomp/internal/chore"
 	"yomp/internal/delegation"
 	"yomp/internal/git"
+	"yomp/internal/lark"
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/runner"
+	"yomp/internal/schedule"
 	"yomp/internal/store"
 )
 
@@ -78,7 +81,13 @@ func nearestWith(start, name string) string {
 func (p Project) World(display runner.Display) (runner.World, error) {
 	self, err := os.Executable()
 	tend := func() { _ = delegation.Tend(context.Background(), p.Env) } // its caller reports a store that cannot be read
-	return runner.World{Env: p.Env, Cwd: p.Cwd, Self: self, Display: display, Tend: tend}, err
+	chores := runner.Chores{
+		Schedules: func(ctx context.Context, goalID string) (chore.Round, error) {
+			return schedule.Tend(ctx, p.Env, goalID)
+		},
+		Lark: (&lark.Bridge{Env: p.Env, Named: Named}).Tend,
+	}
+	return runner.World{Env: p.Env, Cwd: p.Cwd, Self: self, Display: display, Tend: tend, Chores: chores}, err
 }
 
 // stateDir avoids macOS's "Application Support", whose space breaks many build scripts.

@@ -11,20 +11,25 @@ import (
 	"yomp/internal/capture"
 	"yomp/internal/chat"
 	"yomp/internal/config"
+	"yomp/internal/courier"
 	"yomp/internal/delegation"
 	"yomp/internal/kernel"
+	"yomp/internal/lark"
 	"yomp/internal/model"
 	"yomp/internal/notice"
 	"yomp/internal/op"
 	"yomp/internal/poll"
+	"yomp/internal/report"
 	"yomp/internal/runner"
+	"yomp/internal/schedule"
 	"yomp/internal/store"
 	"yomp/internal/view"
 )
 
 // Ops lists every operation.
 func Ops() []op.Op {
-	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(), view.Ops(), delegation.Ops(), chat.Ops(Named),
+	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
+		schedule.Ops(), report.Ops(), lark.Ops(),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

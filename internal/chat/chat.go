@@ -40,6 +40,7 @@ const (
 	Steering Role = "steer"
 	Reply    Role = "reply"
 	Proposal Role = "card"
+	Report   Role = "report" // a schedule's; its ReplyID is the period
 	Answer   Role = "answer" // a Request that has come back; it is read from that Request, and not stored twice
 )
 
@@ -86,7 +87,7 @@ type Message struct {
 	ReplyID        string           `json:"reply_id,omitempty" db:"reply_id"` // that answers it, or that it steers or came from
 
 	ClientID string `json:"-" db:"client_id"`
-	Told     bool   `json:"-" db:"told"` // the model knows what became of this card
+	Told     bool   `json:"-" db:"told"` // the model knows what became of this card, or has had this report
 	Folded   string `json:"-" db:"folded"`
 }
 

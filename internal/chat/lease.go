@@ -78,12 +78,14 @@ func (r room) end(replyID string, e ending) {
 type news struct {
 	requests []*model.Request
 	cards    []*Message
+	reports  []*Message // only the latest
 }
 
 func (r room) news() news {
 	return news{
 		kernel.Requests.All(r.tx, `WHERE from_todo = '' AND conversation_id = $1 AND (closed_at > 0 OR state IN ('failed', 'interrupted')) AND told = 0 ORDER BY closed_at`, r.ID),
 		messages.All(r.tx, `WHERE conversation_id = $1 AND role = 'card' AND status <> 'proposed' AND told = 0 ORDER BY seq`, r.ID),
+		messages.All(r.tx, `WHERE conversation_id = $1 AND role = 'report' AND told = 0 ORDER BY seq DESC LIMIT 1`, r.ID),
 	}
 }
 
@@ -93,5 +95,8 @@ func (r room) told(n news) {
 	}
 	for _, card := range n.cards {
 		r.tx.Exec(`UPDATE messages SET told = 1 WHERE message_id = $1`, card.ID)
+	}
+	for _, report := range n.reports {
+		r.tx.Exec(`UPDATE messages SET told = 1 WHERE conversation_id = $1 AND role = 'report' AND seq <= $2 AND told = 0`, r.ID, report.Seq)
 	}
 }

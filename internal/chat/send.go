@@ -12,7 +12,10 @@ import (
 	"yomp/internal/store"
 )
 
-const longestMessage = 64_000 // bytes
+const (
+	longestMessage = 64_000 // bytes
+	usualAgent     = "runner"
+)
 
 // Draft is a message, and for a new conversation whom it is to.
 type Draft struct {
@@ -90,7 +93,7 @@ func (in Draft) room(tx *store.Tx, by model.Actor) (room, error) {
 		if err = cmp.Or(err, kernel.CheckAgent(in.Agent), model.Actor{AgentID: in.Agent}.Impostor()); err != nil {
 			return room{}, err
 		}
-		c.GoalID, c.AgentID = b.Goal.ID, cmp.Or(in.Agent, "runner")
+		c.GoalID, c.AgentID = b.Goal.ID, cmp.Or(in.Agent, usualAgent)
 	}
 	conversations.Insert(tx, c)
 	return room{c, tx}, nil

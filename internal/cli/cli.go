@@ -100,12 +100,12 @@ var groups = []struct {
 	commands []string
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
-	{"See what happened:", []string{"status", "overview", "history", "turn", "results"}},
+	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report"}},
 	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
-	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor"}},
+	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor", "schedule"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
 	{"Set up and repair:", []string{"setup", "service", "config", "host", "effect"}},
-	{"Connect:", []string{"mcp", "serve", "hook"}},
+	{"Connect:", []string{"mcp", "serve", "hook", "lark"}},
 }
 
 var nouns = map[string]string{
@@ -115,6 +115,8 @@ var nouns = map[string]string{
 	"context":    "Read the whole of a brief, and see how briefs are delivered",
 	"quota":      "Ask whether work may start, and what is left of the limits",
 	"monitor":    "Watch a command's output for changes, at no cost",
+	"schedule":   "Make reports and add Todos at set times",
+	"lark":       "Get reports and answer Gates in Lark or Feishu",
 	"inbox":      "Send requests to Agents, and answer those to you",
 	"delegation": "Grant bindings, and start workers on them",
 	"turn":       "Read, steer or interrupt one Turn",

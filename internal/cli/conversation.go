@@ -48,6 +48,9 @@ func (p *page) message(m *chat.Message, agentID string) {
 	case chat.Answer:
 		p.row("Answer", m.Requests[0].Standing(1<<30))
 		return
+	case chat.Report:
+		p.line("yomp %s (report)", m.ID)
+		p.row("", m.Text)
 	case chat.Reply:
 		p.line("%s %s (%s)", agentID, m.ID, joined(append([]string{string(m.Status)}, m.Usage.Amounts()...)...))
 		p.row("", m.Text)

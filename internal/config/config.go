@@ -142,10 +142,18 @@ func writeMachine(c model.Config) error {
 	if Dir() == "" {
 		return model.Errorf(model.Unavailable, "There is no folder for this machine's settings.").Then("Set HOME or XDG_CONFIG_HOME.")
 	}
-	text, err := json.MarshalIndent(c, "", "  ")
-	draft := MachinePath() + "." + model.NewID()
+	return WritePrivate(MachinePath(), c)
+}
+
+// Secrets is the folder, within the user's state, that agents cannot read.
+func Secrets(stateDir string) string { return filepath.Join(stateDir, "secrets") }
+
+// WritePrivate replaces a JSON file that only its user can read.
+func WritePrivate[T any](path string, value T) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	draft := path + "." + model.NewID()
 	if err == nil {
-		err = os.MkdirAll(Dir(), 0o700)
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if err == nil {
 		err = os.WriteFile(draft, append(text, '\n'), 0o600)
@@ -153,5 +161,5 @@ func writeMachine(c model.Config) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(draft, MachinePath())
+	return os.Rename(draft, path)
 }

@@ -113,18 +113,12 @@ func (t Targets) set(call *op.Call, in setInput) (Listing, error) {
 	machineFile.Lock()
 	defer machineFile.Unlock()
 	machine, err := readMachine()
+	if err != nil {
+		return Listing{}, err
+	}
+	before, _ := json.Marshal(machine)
 	listing := t.describe(layer(apply(machine), model.Config{}, model.Config{}), field.Name)
-	// The file needs no store, so none is made for it unless a control asks for one.
-	if before, _ := json.Marshal(machine); err == nil && call.Controls != (op.Controls{}) {
-		_, err = op.Commit(call, func(tx *store.Tx) (Listing, error) {
-			tx.Changes = append(tx.Changes, store.Change{Kind: "config.set", Subject: field.Flag(), Basis: string(before)})
-			return listing, nil
-		})
-	}
-	if err == nil && !call.DryRun && !call.Replayed() {
-		err = writeMachine(apply(machine))
-	}
-	return listing, err
+	return op.Outside(call, store.Change{Kind: "config.set", Subject: field.Flag(), Basis: string(before)}, listing, func() error { return writeMachine(apply(machine)) })
 }
 
 // machineFile keeps two requests to one server from losing each other's change.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"yomp/internal/calendar"
 	"yomp/internal/model"
 )
 
@@ -67,8 +68,12 @@ func (l *language) ago(at model.Time) string {
 }
 
 // clock is a time in this machine's zone.
-func (l *language) clock(at model.Time) string {
-	local := at.Std().Local()
+func (l *language) clock(at model.Time) string { return l.dated(at.Std().Local()) }
+
+// zoned is a time in a schedule's zone.
+func (l *language) zoned(at model.Time, zone string) string { return l.dated(calendar.Local(at, zone)) }
+
+func (l *language) dated(local time.Time) string {
 	if local.Year() != time.Now().Year() {
 		return local.Format(l.t("2 Jan 2006, 15:04"))
 	}

@@ -8,6 +8,7 @@ import (
 	"yomp/internal/fleet"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/report"
 )
 
 type goalOverview struct {
@@ -19,6 +20,7 @@ type goalOverview struct {
 	Turns    []*model.Turn
 	Graph    graph
 	Monitors []*model.Probe
+	Stuck    []*report.Period
 }
 
 // limit is how much of one limit is used.
@@ -47,9 +49,11 @@ func goalPage(v *visit) error {
 	history, errHistory := read[kernel.History](v, "history", "limit", "30")
 	links, errLinks := read[kernel.Graph](v, "todo graph", "limit", "30")
 	monitors, errMonitors := read[kernel.MonitorList](v, "monitor list")
-	if err := cmp.Or(errQuota, errCurve, errHistory, errLinks, errMonitors); err != nil {
+	periods, errPeriods := read[report.List](v, "report list", "limit", "0")
+	if err := cmp.Or(errQuota, errCurve, errHistory, errLinks, errMonitors, errPeriods); err != nil {
 		return err
 	}
+	page.Stuck = slices.DeleteFunc(periods.Periods, func(p *report.Period) bool { return !p.NeedsOwner })
 	for _, allowance := range quota.Limits {
 		spent := figureOf(quota.Spent, allowance.Meter.Unit)
 		if spent.Value != nil {

@@ -90,6 +90,11 @@ var labels = map[string]string{
 	"overloaded": "Overloaded", "no_login": "Not logged in", "limited": "At a limit",
 	"goal create": "New Goal", "todo add": "New Todo", "goal configure": "Change a setting", "config set": "Change a setting",
 	"title": "Title", "body": "Details", "priority": "Priority", "key": "Setting", "value": "Value",
+	"report": "Report", "generated": "Generated", "unsent": "Not sent", "held": "Held", "sent": "Sent", "retired": "Retired", "paused": "Paused",
+	"1d": "Day", "7d": "Week", "30d": "Month", "daily": "Daily", "weekly": "Weekly", "cron": "Cron expression",
+	"mon": "Monday", "tue": "Tuesday", "wed": "Wednesday", "thu": "Thursday", "fri": "Friday", "sat": "Saturday", "sun": "Sunday",
+	"schedule report": "Send a report", "schedule todo": "Add a Todo", "schedule repeat": "Repeat a Todo",
+	"schedule triage": "Triage new commits", "schedule changelog": "Draft the changelog", "schedule pull-requests": "Watch pull requests",
 	"default": "Default", "machine": "Machine", "goal": "Goal", "owner": "you",
 
 	"objective": "Objective", "check": "Check", "check_timeout": "Check timeout", "protect": "Protected paths", "reviews": "Reviews", "review_every": "Plan review",

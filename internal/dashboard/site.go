@@ -38,6 +38,7 @@ func (s Site) Route(mux *http.ServeMux) {
 		talk:                        conversation,
 		talk + "/stream/{message}":  streamReply,
 		talk + "/files/{message}":   attachmentPage,
+		talk + "/reports/{period}":  findPeriod,
 		talk + "/outputs/{request}": downloadOutput,
 
 		goal:                       goalPage,
@@ -48,6 +49,9 @@ func (s Site) Route(mux *http.ServeMux) {
 		goal + "/turns/{id}":       turnPage,
 		goal + "/gates/{id}":       gatePage,
 		goal + "/results":          results,
+		goal + "/reports":          reports,
+		goal + "/reports/{id}":     periodPage,
+		goal + "/schedules":        schedules,
 		goal + "/settings":         goalSettings,
 		goal + "/results.md":       exportResults,
 		goal + "/sources.zip":      downloadSources,

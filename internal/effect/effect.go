@@ -33,6 +33,7 @@ type Kind string
 const (
 	Launch  Kind = "launch"
 	Landing Kind = "landing"
+	Send    Kind = "send" // of one part of a report or a message
 )
 
 // Effect is the record of one outside action.

@@ -43,6 +43,12 @@ func (p *Project) watch() {
 	ctx, outbox := p.fleet.ctx, make(chan []*model.Goal, 1)
 	p.fleet.working.Go(func() { p.sendNotices(outbox) })
 	defer close(outbox)
+	chores := p.startChores()
+	defer func() {
+		for _, loop := range chores {
+			loop.Finish()
+		}
+	}()
 	var goals []*model.Goal
 	var due []string // Conversations
 	var activity int64
@@ -72,6 +78,9 @@ func (p *Project) watch() {
 		p.speak(due)
 		if p.tend(goals); fresh && len(outbox) == 0 {
 			outbox <- goals
+		}
+		for i := 0; fresh && i < len(chores); i++ {
+			chores[i].Nudge()
 		}
 	}
 }

@@ -46,8 +46,10 @@ func (p *Project) Runner(goalID string) (said Runner) {
 	return said
 }
 
+func watched(goal *model.Goal) bool { return goal.Status == model.GoalDone && goal.Monitors > 0 }
+
 func hasWork(goal *model.Goal) bool {
-	return goal.Status == model.GoalActive || goal.Status == model.GoalDone && goal.Monitors > 0
+	return goal.Status == model.GoalActive || watched(goal) || goal.Reporting()
 }
 
 // tend starts a runner on each Goal that was handed to serve and lacks one.
@@ -84,7 +86,7 @@ func (r *run) work() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r.alive, r.notBefore = false, time.Now().Add(time.Second)
-	if goal := result.Goal; goal != nil && result.Action == rule.Stop && (goal.Status == model.GoalActive || !hasWork(goal)) {
+	if goal := result.Goal; goal != nil && result.Action == rule.Stop && !watched(goal) {
 		r.over, r.notBefore = goal.Seq, time.Time{}
 	}
 	if result.Goal != nil || err != nil {

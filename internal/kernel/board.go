@@ -214,6 +214,9 @@ func (b *Board) record(kind, subject string, rev *int64, detail string) {
 // Note records a change that a capability has made to the Goal.
 func (b *Board) Note(kind, subject string) { b.record(kind, subject, &b.Goal.Rev, "") }
 
+// Revise records a change to a capability's own row, and advances its revision.
+func (b *Board) Revise(kind, subject string, rev *int64) { b.record(kind, subject, rev, "") }
+
 // Tell records news of a capability's own, which spoils no preview of the Goal.
 func (b *Board) Tell(kind, subject, detail string) { b.record(kind, subject, nil, detail) }
 

@@ -172,3 +172,8 @@ func (b *Board) Answers(todo *model.Todo, agentID string) []*model.Gate {
 	slices.SortFunc(answers, func(a, b *model.Gate) int { return int(a.Seq - b.Seq) })
 	return slices.CompactFunc(answers, func(a, b *model.Gate) bool { return a.ID == b.ID })
 }
+
+// OpenGates lists the oldest open Gates of a Goal or, with none, of all.
+func OpenGates(tx *store.Tx, goalID string, limit int) []*model.Gate {
+	return gates.All(tx, `WHERE goal_id IN (SELECT goal_id FROM goals WHERE goal_id = $1 OR $1 = '') AND status = 'open' ORDER BY opened_at, seq LIMIT $2`, goalID, limit)
+}

@@ -45,3 +45,12 @@ func (b *Board) Repeat(done *model.Todo) *model.Todo {
 	b.movePlan(false)
 	return todo
 }
+
+// Underway reports whether a Todo, or the last of its successors, is unfinished.
+func (b *Board) Underway(id string) bool {
+	todo := b.Todo(id)
+	for todo.Successor != "" {
+		todo = b.Todo(todo.Successor)
+	}
+	return !todo.Finished()
+}

@@ -26,7 +26,7 @@ var (
 		true:  {"goal create", "quota should-run", "gate list", "status", "chat propose"},
 	}
 	inReply = []string{
-		"overview", "status", "todo list", "todo search", "history", "results", "gate list", "config show", "chat propose",
+		"overview", "status", "todo list", "todo search", "history", "results", "report", "gate list", "config show", "chat propose",
 		"inbox send", "inbox status", "delegation list", "delegation inspect", "delegation start", "delegation read",
 	}
 )

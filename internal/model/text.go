@@ -52,3 +52,19 @@ func orNull(text string) ([]byte, error) {
 
 // ShellWord quotes any text as one word of sh.
 func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// Split cuts text into one or more parts that each weigh at most room, between characters and if possible at a line's end.
+func Split(text string, room int, weight func(rune) int) (parts []string) {
+	for {
+		left := room
+		end := strings.IndexFunc(text, func(r rune) bool { left -= weight(r); return left < 0 })
+		if end < 0 {
+			return append(parts, text)
+		}
+		// An earlier line end would waste most of a part.
+		if line := strings.LastIndexByte(text[:end], '\n') + 1; line > end/2 {
+			end = line
+		}
+		parts, text = append(parts, text[:end]), text[end:]
+	}
+}

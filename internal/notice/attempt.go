@@ -28,7 +28,7 @@ var errOvertaken = errors.New("the notice was sent or answered meanwhile")
 // attempt is one try at one notice for one target.
 type attempt struct {
 	courier *courier
-	notice  *notice
+	notice  *Notice
 	entry   entry
 	result
 }
@@ -56,15 +56,17 @@ func (a *attempt) Admit(tx *store.Tx) (err error) {
 }
 
 func (a *attempt) Act(ctx context.Context) error {
+	a.result = a.courier.target.send(ctx, a.notice)
+	return nil
+}
+
+func (t target) send(ctx context.Context, n *Notice) result {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	switch t := a.courier.target; t.channel {
-	case command, desktop:
-		a.result = run(ctx, t, a.notice)
-	default:
-		a.result = post(ctx, t, a.notice)
+	if t.channel == command || t.channel == desktop {
+		return run(ctx, t, n)
 	}
-	return nil
+	return post(ctx, t, n)
 }
 
 func (a *attempt) ReadBack(context.Context) effect.Outcome { return a.outcome }

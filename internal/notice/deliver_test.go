@@ -31,7 +31,7 @@ func TestEachEventIsAnnouncedOnceInOrder(t *testing.T) {
 			w.pass(model.Day)
 		}
 		first := h.requests()[0]
-		want := notice{"g-2", "gate.opened", "g", gate, w.time().Add(-2 * model.Day), "yomp: g needs an answer", "May I?",
+		want := Notice{"g-2", "gate.opened", "g", gate, w.time().Add(-2 * model.Day), "yomp: g needs an answer", "May I?",
 			"yomp gate approve " + gate, "yomp gate reject " + gate}
 		if first.notice != want || first.header.Get("Idempotency-Key") != want.ID {
 			w.Errorf("got %+v", first)

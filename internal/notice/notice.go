@@ -13,8 +13,8 @@ import (
 // longestText keeps a message under ntfy's 4,096 bytes in any script.
 const longestText = 800
 
-// notice is what a target receives.
-type notice struct {
+// Notice is what a target receives.
+type Notice struct {
 	ID          string     `json:"id"`
 	Kind        string     `json:"kind"`
 	GoalID      string     `json:"goal_id"`
@@ -27,8 +27,8 @@ type notice struct {
 }
 
 // compose makes the notice of an event, or nil if its Gate is no longer open.
-func compose(tx *store.Tx, goalID string, seq int64) *notice {
-	n := &notice{ID: fmt.Sprintf("%s-%d", goalID, seq), GoalID: goalID, Command: "yomp status --goal-id " + goalID}
+func compose(tx *store.Tx, goalID string, seq int64) *Notice {
+	n := &Notice{ID: fmt.Sprintf("%s-%d", goalID, seq), GoalID: goalID, Command: "yomp status --goal-id " + goalID}
 	var subject string
 	tx.Each(`SELECT kind, at, subject, detail FROM events WHERE goal_id = $1 AND seq = $2`,
 		[]any{goalID, seq}, []any{&n.Kind, &n.At, &subject, &n.Text}, func() {})
@@ -58,7 +58,7 @@ func compose(tx *store.Tx, goalID string, seq int64) *notice {
 }
 
 // body is what stands under the title, where a person reads the notice.
-func (n *notice) body() string {
+func (n *Notice) body() string {
 	return strings.TrimSpace(n.Text + "\n\n" + n.Command + "\n" + n.Alternative)
 }
 

@@ -60,7 +60,7 @@ func (box *outbox) push(events []int64) {
 
 // next queues new events and drops answered Gates. It returns the notice at the
 // head of the queue, if that is due.
-func (box *outbox) next(tx *store.Tx) *notice {
+func (box *outbox) next(tx *store.Tx) *Notice {
 	if box.DueAt > tx.Now {
 		return nil
 	}

@@ -24,7 +24,7 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func post(ctx context.Context, t target, n *notice) result {
+func post(ctx context.Context, t target, n *Notice) result {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	header, body := encode(t.channel, n)
@@ -57,7 +57,7 @@ func unreachable(err error) string {
 	return "no connection could be made"
 }
 
-func encode(via channel, n *notice) (http.Header, []byte) {
+func encode(via channel, n *Notice) (http.Header, []byte) {
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"yomp"}, "Idempotency-Key": {url.PathEscape(n.ID)}}
 	switch via {
 	case slack:
@@ -85,7 +85,7 @@ func escapeMarkup(text string) string {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 }
 
-func asJSON[T *notice | slackMessage](message T) []byte {
+func asJSON[T *Notice | slackMessage](message T) []byte {
 	line, _ := json.Marshal(message) // neither type can fail
 	return append(line, '\n')
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"yomp/internal/effect"
+	"yomp/internal/model"
 	"yomp/internal/proc"
 	"yomp/internal/verify"
 )
 
 // run hands a notice to a program. Its output is dropped, since a shell's
 // complaints quote the command.
-func run(ctx context.Context, t target, n *notice) result {
+func run(ctx context.Context, t target, n *Notice) result {
 	args := proc.Shell(t.address)
 	if t.channel == desktop {
 		args = desktopArgs(runtime.GOOS, n)
@@ -32,7 +33,7 @@ func run(ctx context.Context, t target, n *notice) result {
 }
 
 // environ makes the program an agent, so that it cannot answer the Gate that it announces.
-func environ(n *notice) []string {
+func environ(n *Notice) []string {
 	return append(verify.Environ(),
 		"YOMP_AGENT_ID=notice",
 		"YOMP_NOTICE_ID="+n.ID,
@@ -41,7 +42,7 @@ func environ(n *notice) []string {
 		"YOMP_NOTICE_GATE_ID="+n.GateID,
 		"YOMP_NOTICE_AT="+n.At.String(),
 		"YOMP_NOTICE_TITLE="+n.Title,
-		"YOMP_NOTICE_TEXT="+n.Text,
+		"YOMP_NOTICE_TEXT="+model.Shorten(n.Text, longestText), // a whole report would not fit
 		"YOMP_NOTICE_COMMAND="+n.Command,
 		"YOMP_NOTICE_ALTERNATIVE="+n.Alternative,
 	)
@@ -58,7 +59,7 @@ const toast = `$ErrorActionPreference = 'Stop'; ` +
 	`.Show([Windows.UI.Notifications.ToastNotification]::new($xml))`
 
 // desktopArgs passes the text as data, never as part of a script.
-func desktopArgs(system string, n *notice) []string {
+func desktopArgs(system string, n *Notice) []string {
 	switch system {
 	case "darwin":
 		return []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)",

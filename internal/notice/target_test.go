@@ -56,7 +56,7 @@ func TestSlackAndNtfyGetPlainText(t *testing.T) {
 			w.Errorf("ntfy got %+v", got)
 		}
 	})
-	header, _ := encode(ntfy, &notice{Title: awkward})
+	header, _ := encode(ntfy, &Notice{Title: awkward})
 	if title, _ := new(mime.WordDecoder).DecodeHeader(header.Get("Title")); title != awkward || strings.ContainsAny(header.Get("Title"), "\n可") {
 		t.Errorf("title %q", header.Get("Title"))
 	}
@@ -78,7 +78,7 @@ func TestACommandIsRetriedUntilItSucceeds(t *testing.T) {
 		written, err := os.ReadFile(out)
 		w.check(err)
 		input, variables, _ := strings.Cut(string(written), "\n")
-		var got notice
+		var got Notice
 		if w.check(json.Unmarshal([]byte(input), &got)); got.Text != awkward || variables != "notice "+awkward {
 			w.Errorf("the command got %s", written)
 		}
@@ -86,11 +86,11 @@ func TestACommandIsRetriedUntilItSucceeds(t *testing.T) {
 }
 
 func TestDesktopTextIsNeverScript(t *testing.T) {
-	n := &notice{Title: "title", Text: awkward}
+	n := &Notice{Title: "title", Text: awkward}
 	if args := desktopArgs("darwin", n); !slices.Equal(args[len(args)-3:], []string{"--", "title", awkward}) {
 		t.Errorf("macOS: %q", args)
 	}
-	if args := desktopArgs("windows", n); !slices.Equal(args, desktopArgs("windows", &notice{})) {
+	if args := desktopArgs("windows", n); !slices.Equal(args, desktopArgs("windows", &Notice{})) {
 		t.Errorf("Windows: %q", args)
 	}
 	if runtime.GOOS != "linux" {

@@ -108,7 +108,7 @@ func (w *world) effects(clause string) (all []*effect.Effect) {
 type request struct {
 	header http.Header
 	body   string
-	notice notice
+	notice Notice
 }
 
 // hook is a server that keeps what it is sent.

@@ -134,6 +134,20 @@ func Commit[Out any](call *Call, change func(*store.Tx) (Out, error)) (out Out, 
 	return out, err
 }
 
+// Outside makes a change to the machine's own files. That needs no store, so none is made for it unless a control asks for one.
+func Outside[Out any](call *Call, change store.Change, out Out, act func() error) (_ Out, err error) {
+	if call.Controls != (Controls{}) {
+		out, err = Commit(call, func(tx *store.Tx) (Out, error) {
+			tx.Changes = append(tx.Changes, change)
+			return out, nil
+		})
+	}
+	if err == nil && !call.DryRun && !call.Replayed() {
+		err = act()
+	}
+	return out, err
+}
+
 // Replayed reports whether Commit gave an earlier result instead of making a change.
 func (call *Call) Replayed() bool { return call.result.Replayed }
 

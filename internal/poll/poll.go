@@ -74,7 +74,7 @@ func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled i
 			if probe.By == model.ByAgent {
 				check.Box = verify.NewBounds(env.Dir, env.StoreDir, env.StateDir, settings.AllowWrite).Box()
 			}
-			reading, err := read(ctx, check)
+			reading, err := Read(ctx, check)
 			if err == nil {
 				err = env.DB.Write(ctx, kernel.Attending(model.Actor{GoalID: goal.ID, AgentID: "probe"}, func(b *kernel.Board) error {
 					b.RecordPoll(probe, reading)
@@ -88,7 +88,8 @@ func Due(ctx context.Context, env op.Env, by model.Actor, mark string) (polled i
 	return len(due), errors.Join(failures...)
 }
 
-func read(ctx context.Context, check verify.Check) (kernel.Reading, error) {
+// Read runs one probe.
+func Read(ctx context.Context, check verify.Check) (kernel.Reading, error) {
 	sum, end := sha256.New(), proc.NewTail(2000)
 	check.Copies = append(check.Copies, sum, end)
 	result, err := check.Run(ctx)

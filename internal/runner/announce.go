@@ -117,6 +117,9 @@ func (d *dispatcher) announceWait(decision rule.Decision, watching bool) error {
 	if watching {
 		decision.Reason = "The Goal is done, and its monitors are watched. A change reopens it."
 	}
+	if watching && d.scheduled {
+		decision.Reason = "The Goal is done, and this run stays for its schedules."
+	}
 	// A probe's next time is not news.
 	reason, _, _ := strings.Cut(decision.Reason, " due at ")
 	if reason == d.said {

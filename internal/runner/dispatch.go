@@ -48,7 +48,7 @@ type outlook struct {
 	now      model.Time
 	pollAt   model.Time
 	pollDue  bool
-	monitors bool
+	watching bool
 	shared   bool // others hold Turns too, and may die
 }
 
@@ -88,11 +88,10 @@ func (d *dispatcher) round(ctx context.Context) (over bool, err error) {
 		}()
 	}
 	if !d.busy() {
-		watch := d.wasDone && o.monitors
-		if d.noWait || o.decision.Action == rule.Stop && !watch {
+		if d.noWait || o.decision.Action == rule.Stop && !o.watching {
 			return true, nil
 		}
-		if err := d.announceWait(o.decision, watch); err != nil {
+		if err := d.announceWait(o.decision, o.watching); err != nil {
 			return true, err
 		}
 	}
@@ -123,7 +122,7 @@ func (d *dispatcher) assign(ctx context.Context) (o outlook, err error) {
 	return o, d.read(d.owner(), func(b *kernel.Board) error {
 		o.now, o.pollAt, o.pollDue = b.Now(), b.NextPoll(), b.PollDue()
 		o.shared = b.Goal.Todos.Running > int64(len(d.workers)-len(d.idle))
-		o.monitors = b.Goal.Status == model.GoalDone && b.Goal.Monitors > 0
+		o.watching = d.watches(b.Goal)
 		if o.decision.WakeAt <= b.Now() && o.pollDue {
 			o.decision.WakeAt = 0 // the poll's own end wakes the run
 		}

@@ -49,14 +49,17 @@ type effectRef struct {
 	EffectID string `json:"effect_id" arg:"EFFECT_ID" required:"true" help:"the Effect's id, or the start of it"`
 }
 
+// Sends gives the Witness of an Effect that sends a report or a message.
+type Sends func(context.Context, op.Env, effect.Effect) (effect.Witness, error)
+
 // effectOps are the operations on unknown Effects.
-func effectOps() []op.Op {
+func (sends Sends) effectOps() []op.Op {
 	settle := func(verdict effect.Outcome) func(*op.Call, effectRef) (Effects, error) {
-		return func(call *op.Call, in effectRef) (Effects, error) { return settleEffect(call, in, verdict) }
+		return func(call *op.Call, in effectRef) (Effects, error) { return sends.settleEffect(call, in, verdict) }
 	}
 	return []op.Op{
 		op.Read(op.Spec{
-			Name: "effect list", Summary: "List the launches, landings and notices whose outcome is unknown",
+			Name: "effect list", Summary: "List the launches, landings, notices and sends whose outcome is unknown",
 			Help:    "yomp never repeats these by itself. The launches of Turns that are still running are left out.",
 			Example: "yomp effect list",
 		}, listEffects),
@@ -64,7 +67,7 @@ func effectOps() []op.Op {
 		op.Task(op.Spec{Name: "effect done", OwnerOnly: true, Summary: "Say that an unknown Effect did happen", Example: "yomp effect done notice-importer-42"}, settle(effect.Done)),
 		op.Task(op.Spec{
 			Name: "effect abandon", OwnerOnly: true, Summary: "Say that an unknown Effect did not happen",
-			Help:    "A notice is then never sent. Work whose landing is abandoned is judged afresh.",
+			Help:    "A notice is then never sent, and a part of a report is sent again. Work whose landing is abandoned is judged afresh.",
 			Example: "yomp effect abandon notice-importer-42",
 		}, settle(effect.NotDone)),
 	}
@@ -85,11 +88,11 @@ func listEffects(tx *store.Tx, by model.Actor, _ struct{}) (Effects, error) {
 }
 
 // settleEffect takes the owner's verdict or, if that is unknown, looks again.
-func settleEffect(call *op.Call, in effectRef, verdict effect.Outcome) (Effects, error) {
+func (sends Sends) settleEffect(call *op.Call, in effectRef, verdict effect.Outcome) (Effects, error) {
 	var e *effect.Effect
 	inFlight := false
 	err := call.DB.Read(call.Context, func(tx *store.Tx) (err error) {
-		if e, err = effect.Find(tx, in.EffectID); err != nil || e.Kind == notice.Kind {
+		if e, err = effect.Find(tx, in.EffectID); err != nil || e.Kind != effect.Launch && e.Kind != effect.Landing {
 			return err
 		}
 		b, err := kernel.Attend(tx, model.Actor{GoalID: e.GoalID})
@@ -101,6 +104,11 @@ func settleEffect(call *op.Call, in effectRef, verdict effect.Outcome) (Effects,
 	}
 	repo, _ := git.Locate(call.Dir)
 	w := witness(*e, repo, workspace.Find(repo, call.StateDir))
+	if e.Kind == effect.Send {
+		if w, err = sends(call.Context, call.Env, *e); err != nil {
+			return Effects{}, err
+		}
+	}
 	if verdict == effect.Unknown {
 		// While its Turn lives, a runner may yet act, so not finding a thing proves nothing.
 		if verdict = w.ReadBack(call.Context); inFlight && (verdict == effect.NotDone || e.Kind == effect.Launch) {

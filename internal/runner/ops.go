@@ -9,8 +9,8 @@ import (
 )
 
 // Ops are the operations on runs and on their Effects.
-func Ops() []op.Op {
-	return append(effectOps(),
+func Ops(sends Sends) []op.Op {
+	return append(sends.effectOps(),
 		op.Write(op.Spec{
 			Name: "goal start", OwnerOnly: true, Summary: "Hand a Goal to serve, which keeps a runner on it",
 			Help: "It takes the arguments of run, and returns at once. While yomp serve or yomp dashboard is up, the Goal runs whenever it has work. " +

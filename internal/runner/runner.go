@@ -52,6 +52,7 @@ type World struct {
 	Host host.Host
 	// Tend, if set, starts the workers that agents have asked for.
 	Tend func()
+	Chores
 }
 
 // Oblige does for a running host what its own tools cannot, since a host may keep its login from them.
@@ -70,16 +71,17 @@ type Result struct {
 // runner is one run: what its workers share.
 type runner struct {
 	World
-	goalID   string
-	repo     git.Repo
-	folder   string // where the user stands, from the repository's root
-	branch   string // the Goal's ref
-	home     workspace.Home
-	settings config.Resolved
-	bounds   verify.Bounds
-	noWait   bool
-	wasDone  bool // the Goal, at the start, so its monitors are what the run is for
-	workers  []*worker
+	goalID    string
+	repo      git.Repo
+	folder    string // where the user stands, from the repository's root
+	branch    string // the Goal's ref
+	home      workspace.Home
+	settings  config.Resolved
+	bounds    verify.Bounds
+	noWait    bool
+	wasDone   bool // the Goal, at the start, so its monitors and schedules are what the run is for
+	scheduled bool
+	workers   []*worker
 
 	mu      sync.Mutex
 	checked map[string]*model.CheckResult // by tree and command
@@ -114,9 +116,9 @@ func Run(ctx context.Context, world World, by model.Actor, in Input) (result Res
 		}
 		return Result{}, err
 	}
-	notices := r.notify(ctx)
+	nudge, finish := r.startChores(ctx)
 	if ready {
-		err = r.dispatch(ctx, notices.nudge)
+		err = r.dispatch(ctx, nudge)
 	}
 	if err != nil && ctx.Err() == nil {
 		// The store may be what failed, and the person gets the error either way.
@@ -125,7 +127,7 @@ func Run(ctx context.Context, world World, by model.Actor, in Input) (result Res
 			return nil
 		})
 	}
-	notices.finish()
+	finish()
 
 	reason, halted := errors.AsType[halt](err)
 	if ctx.Err() != nil && (err == nil || errors.Is(err, ctx.Err())) {

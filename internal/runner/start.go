@@ -31,21 +31,27 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	}
 	var terms kernel.Terms
 	resting := false
-	err = r.DB.Preview(ctx, func(tx *store.Tx) error {
+	look := func(tx *store.Tx) error {
 		b, _, err := openGoal(tx, by, in.Order)
 		if err == nil {
-			r.wasDone = b.Goal.Status == model.GoalDone
-			terms, ready = b.Terms(nil), worthStarting(b, in.NoWait)
+			r.goalID, r.wasDone = b.Goal.ID, r.wasDone || b.Goal.Status == model.GoalDone
+			terms, ready = b.Terms(nil), r.worthStarting(b)
 			if ready && in.NoWait && by.IsOwner() && onlyWaits(b, in.Config) {
 				ready, resting = false, hostsRest(b)
 			}
 		}
 		return err
-	})
+	}
+	if err = r.DB.Preview(ctx, look); err == nil {
+		err = r.fireSchedules(ctx)
+	}
+	if err == nil && r.scheduled {
+		err = r.DB.Preview(ctx, look)
+	}
 	if err != nil {
 		return false, err
 	}
-	r.goalID, r.branch = terms.Goal.ID, "refs/heads/"+terms.Goal.Branch
+	r.branch = "refs/heads/" + terms.Goal.Branch
 	if r.settings, err = config.Resolve(remember(terms.Goal.Config, in.Config), model.Config{}); err != nil {
 		return false, err
 	}
@@ -111,15 +117,20 @@ func admissible(by model.Actor, in *Order) error {
 }
 
 // worthStarting is false if nothing could be launched or polled. A dead runner's Turn may hide work.
-func worthStarting(b *kernel.Board, noWait bool) bool {
+func (r *runner) worthStarting(b *kernel.Board) bool {
 	switch action := b.Decide().Action; {
 	case b.Goal.Status == model.GoalStopped:
 		return false
-	case b.Goal.Todos.Running > 0, b.PollDue(), b.Goal.Status == model.GoalDone && b.Goal.Monitors > 0 && !noWait:
+	case b.Goal.Todos.Running > 0, b.PollDue(), b.Goal.Status == model.GoalDone && (b.Goal.Reporting() || r.watches(b.Goal)):
 		return true
 	default:
-		return action != rule.Stop && (action != rule.Ask || !noWait)
+		return action != rule.Stop && (action != rule.Ask || !r.noWait)
 	}
+}
+
+// watches reports whether the run stays with a Goal that is done, for what may reopen it or fall due.
+func (r *runner) watches(goal *model.Goal) bool {
+	return r.wasDone && !r.noWait && goal.Status == model.GoalDone && (goal.Monitors > 0 || r.scheduled)
 }
 
 // onlyWaits reports whether time must pass before any launch or poll, for a Goal that

@@ -34,14 +34,16 @@ func NewBounds(root, storeDir, stateDir string, allowed []string) Bounds {
 	return b
 }
 
-// Hidden is what agents' code must not read: the folder of serve's token, which gives the owner's rights.
+// Hidden is what agents' code must not read: the folder of serve's token, which gives the owner's rights, and that of secrets.
 func Hidden(stateDir string) []string {
 	if stateDir == "" {
 		return nil
 	}
-	dir := filepath.Join(stateDir, "serve")
-	_ = os.MkdirAll(dir, 0o700) // serve may first start while a command runs
-	return []string{dir}
+	dirs := []string{filepath.Join(stateDir, "serve"), config.Secrets(stateDir)}
+	for _, dir := range dirs {
+		_ = os.MkdirAll(dir, 0o700) // either may first be filled while a command runs
+	}
+	return dirs
 }
 
 // Box confines a command to the bounds and to its own folders.

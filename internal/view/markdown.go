@@ -14,35 +14,35 @@ func (r Results) markdown(withHeading bool) string {
 	var doc strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&doc, format+"\n", args...) }
 	if withHeading {
-		line("# %s\n", inline(r.Goal.Objective))
-		line("- Goal: %s, %s", inline(r.Goal.ID), r.Goal.Status)
+		line("# %s\n", Inline(r.Goal.Objective))
+		line("- Goal: %s, %s", Inline(r.Goal.ID), r.Goal.Status)
 		if r.Goal.Landed != "" {
-			line("- Branch: %s", inline(r.Goal.Branch))
+			line("- Branch: %s", Inline(r.Goal.Branch))
 		}
 		line("- Spent: %s", r.Spent)
 	}
 	for _, result := range r.Results {
 		todo := result.Todo
-		line("\n## %s\n", inline(todo.Title))
+		line("\n## %s\n", Inline(todo.Title))
 		line("- Proof: %s", cmp.Or(todo.Proof, model.Claimed))
 		line("- Done: %s", todo.FinishedAt)
 		if todo.Check != "" {
-			line("- Check: %s", inline(todo.Check))
+			line("- Check: %s", Inline(todo.Check))
 		}
 		if todo.Commit != "" {
 			line("- Commit: %s", todo.Commit)
 		}
 		if result.Note != "" {
-			line("\n> %s", inline(result.Note))
+			line("\n> %s", Inline(result.Note))
 		}
 		if len(result.Files) > 0 {
 			line("\n| File | Added | Removed |\n|---|--:|--:|")
 		}
 		for _, file := range result.Files {
 			if file.Added == nil {
-				line("| %s | binary | |", inline(file.Path))
+				line("| %s | binary | |", Inline(file.Path))
 			} else {
-				line("| %s | %d | %d |", inline(file.Path), *file.Added, model.Known(file.Removed))
+				line("| %s | %d | %d |", Inline(file.Path), *file.Added, model.Known(file.Removed))
 			}
 		}
 		if result.FilesOmitted > 0 {
@@ -52,8 +52,8 @@ func (r Results) markdown(withHeading bool) string {
 	return doc.String()
 }
 
-// inline keeps text on its line, and from being read as markup, HTML or a link.
-func inline(text string) string {
+// Inline keeps text on its line, and from being read as markup, HTML or a link.
+func Inline(text string) string {
 	var safe strings.Builder
 	for i, r := range op.Escape(strings.Join(strings.Fields(text), " ")) {
 		if strings.ContainsRune("\\`*_[]<>#|~&!$:@", r) || i < 10 && strings.ContainsRune("-+.)", r) && strings.Trim(safe.String(), "0123456789") == "" {

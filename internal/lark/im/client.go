@@ -43,6 +43,23 @@ func New(app App) *Client {
 	}}
 }
 
+// CheckID refuses what cannot be an id of the kind that starts with prefix.
+func CheckID(id, prefix string) error {
+	rest, found := strings.CutPrefix(id, prefix)
+	if !found || rest == "" || len(id) > 56 || strings.Trim(strings.ToLower(rest), "0123456789abcdefghijklmnopqrstuvwxyz_-") != "" {
+		return model.Errorf(model.Invalid, "That is not an id that starts with %s.", prefix).Then("Copy it whole from Lark.")
+	}
+	return nil
+}
+
+// SignIn shows whether Lark accepts the App.
+func (c *Client) SignIn(ctx context.Context) error {
+	if _, err := c.signIn(ctx); err != nil {
+		return err
+	}
+	return nil
+}
+
 // Send posts text that stays text. It makes one request, and a second only if Lark refused the
 // first one's token. The uuid has at most 50 characters.
 func (c *Client) Send(ctx context.Context, chatID, uuid, text string) (messageID string, err error) {

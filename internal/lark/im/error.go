@@ -30,11 +30,14 @@ type Error struct {
 	Cause, Fix string
 }
 
-func (e *Error) Error() string {
+func (e *Error) Error() string { return e.What() + " " + e.Fix }
+
+// What is the cause as a sentence.
+func (e *Error) What() string {
 	if e.Code == 0 {
-		return e.Cause + ". " + e.Fix
+		return e.Cause + "."
 	}
-	return fmt.Sprintf("%s (code %d). %s", e.Cause, e.Code, e.Fix)
+	return fmt.Sprintf("%s (code %d).", e.Cause, e.Code)
 }
 
 const (

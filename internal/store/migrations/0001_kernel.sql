@@ -143,20 +143,21 @@ CREATE TABLE schedules (
 
 -- One report of a schedule. Its sources are a blob, and its body is the letter of the same id.
 CREATE TABLE periods (
-  period_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, schedule TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL,
+  period_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, schedule TEXT NOT NULL, since BIGINT NOT NULL, until BIGINT NOT NULL, zone TEXT NOT NULL,
   opened_at BIGINT NOT NULL, closed_at BIGINT NOT NULL, generation TEXT NOT NULL, paused BIGINT NOT NULL, told BIGINT NOT NULL,
   todo_id TEXT NOT NULL, sources TEXT NOT NULL, destination TEXT NOT NULL, failure TEXT NOT NULL
 ) WITHOUT ROWID;
-CREATE INDEX periods_open ON periods (closed_at, goal_id);
+CREATE INDEX periods_listed ON periods (goal_id, closed_at);
 
 -- A text on its way to a destination, part by part. Its body is a blob.
 CREATE TABLE letters (
-  letter_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, parts BIGINT NOT NULL, arrived BIGINT NOT NULL, unread BIGINT NOT NULL,
-  attempts BIGINT NOT NULL, setbacks BIGINT NOT NULL, sending TEXT NOT NULL, begun_at BIGINT NOT NULL, due_at BIGINT NOT NULL, settled_at BIGINT NOT NULL,
-  destination TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, reason TEXT NOT NULL
+  letter_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, arrived BIGINT NOT NULL, unread BIGINT NOT NULL,
+  posted_at BIGINT NOT NULL, settled_at BIGINT NOT NULL, due_at BIGINT NOT NULL, sending TEXT NOT NULL, sending_at BIGINT NOT NULL,
+  attempts BIGINT NOT NULL, setbacks BIGINT NOT NULL, resends BIGINT NOT NULL,
+  destination TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, ends TEXT NOT NULL, reason TEXT NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE lark_chats (
-  chat_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, owner TEXT NOT NULL, conversation_id TEXT NOT NULL, bound_at BIGINT NOT NULL,
+  chat_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, owner TEXT NOT NULL, conversation_id TEXT NOT NULL, bound_at BIGINT NOT NULL, read_at BIGINT NOT NULL,
   senders TEXT NOT NULL, heard TEXT NOT NULL, awaited TEXT NOT NULL, outgoing TEXT NOT NULL
 ) WITHOUT ROWID;
