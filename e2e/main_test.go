@@ -55,7 +55,7 @@ type project struct {
 // newProject commits files to a new repository. An empty url means SQLite.
 func newProject(t testing.TB, url string, files map[string]string) *project {
 	p := &project{t: t, dir: t.TempDir()}
-	p.env = []string{"PATH=" + cleanPath(t), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "YOMP_DATABASE_URL=" + url}
+	p.env = []string{"PATH=" + cleanPath(t), "HOME=" + t.TempDir(), "TMPDIR=" + testkit.ShortTempDir(t), "GIT_CONFIG_NOSYSTEM=1", "YOMP_DATABASE_URL=" + url}
 	for name, content := range files {
 		p.write(name, content)
 	}

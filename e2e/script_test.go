@@ -27,7 +27,8 @@ func TestScripts(t *testing.T) {
 		path := cleanPath(t)
 		testscript.Run(t, testscript.Params{
 			Dir: filepath.Join("testdata", dir), RequireExplicitExec: true,
-			Cmds: map[string]func(*testscript.TestScript, bool, []string){"repo": cmdRepo, "ask": cmdAsk, "json": cmdJSON},
+			WorkdirRoot: testkit.ShortTempDir(t), // testscript leaves its own behind unless every scenario runs
+			Cmds:        map[string]func(*testscript.TestScript, bool, []string){"repo": cmdRepo, "ask": cmdAsk, "json": cmdJSON},
 			Setup: func(env *testscript.Env) error {
 				env.Setenv("PATH", path)
 				env.Setenv("HOME", filepath.Join(env.WorkDir, "höme dir"))

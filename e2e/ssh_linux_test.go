@@ -41,16 +41,12 @@ func (p *project) serveSSH(home string) (closed <-chan struct{}) {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	sockets, err := os.MkdirTemp("", "yomp") // t.TempDir is too long for a socket
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	sockets := testkit.ShortTempDir(p.t)
 	p.env = append(p.env, "PATH="+proc.Getenv(p.env, "PATH")+":/usr/bin", "TERM=xterm", "TMUX_TMPDIR="+sockets,
 		"SERVER="+fmt.Sprintf(serverConfig, home, sockets), "CLIENT="+fmt.Sprintf(clientConfig, home, listener.Addr().(*net.TCPAddr).Port))
 	p.t.Cleanup(func() {
 		_ = listener.Close()
 		_ = p.command("tmux", "-S", fmt.Sprintf("%s/tmux-%d/default", sockets, os.Getuid()), "kill-server").Run()
-		_ = os.RemoveAll(sockets)
 	})
 	p.sh(`cd; ssh-keygen -q -t ed25519 -N '' -f key && echo "$SERVER" >sshd_config && echo "$CLIENT" >ssh_config`)
 	config := filepath.Join(home, "sshd_config")

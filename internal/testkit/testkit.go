@@ -30,6 +30,18 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
+// ShortTempDir is like t.TempDir, but its path leaves room for a socket's name, and
+// a process that is still dying in it does not fail the test.
+func ShortTempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
 // Root is the top folder of yomp's source.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)

@@ -72,10 +72,7 @@ func (s *Server) Env(t testing.TB, names string, programs ...string) []string {
 	t.Helper()
 	testkit.Need(t, append([]string{"node", "git"}, programs...)...)
 
-	// The hosts put sockets here, whose paths must be shorter than t.TempDir's.
-	root, err := os.MkdirTemp("", "yomp")
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	root := testkit.ShortTempDir(t) // the hosts put sockets here
 	home, bin := folder(t, root, "home"), folder(t, root, "bin")
 
 	env := []string{
