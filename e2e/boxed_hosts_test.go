@@ -11,6 +11,7 @@ import (
 )
 
 func TestBoxedHostTakesAGoalToAReviewedCommit(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	if confine.Mechanism() == "" {
 		testkit.Missing(t, "nothing can confine here")

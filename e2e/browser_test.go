@@ -29,6 +29,7 @@ func (p *project) play(story string, args ...string) {
 }
 
 func TestDashboardInChromium(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	p := newProject(t, "", map[string]string{"answer": "41\n", "agent.sh": `
 if grep -q 'APPROVED. Yes, go on'; then echo 42 > answer; echo '{"yomp_usage":{"input_tokens":1200,"output_tokens":34}}'; exit; fi

@@ -63,6 +63,7 @@ func TestAdd(t *testing.T) {
 }
 
 func TestNpmProjectNeedsNoFlags(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, "npm")
 	withEachHost(t, map[string]string{
 		"package.json": `{"name": "calc", "scripts": {"test": "node test.js"}, "dependencies": {"is-number": "7.0.0"}}`,
@@ -83,6 +84,7 @@ func TestNpmProjectNeedsNoFlags(t *testing.T) {
 }
 
 func TestPythonProjectNeedsNoFlags(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, "pytest")
 	withEachHost(t, map[string]string{
 		"pyproject.toml":       "[project]\nname = \"calc\"\nversion = \"1.0\"\n",
@@ -94,6 +96,7 @@ func TestPythonProjectNeedsNoFlags(t *testing.T) {
 }
 
 func TestCargoProjectNeedsNoFlags(t *testing.T) {
+	testkit.Slow(t)
 	home, _ := os.UserHomeDir()
 	withEachHost(t, map[string]string{
 		"Cargo.toml": "[package]\nname = \"calc\"\nversion = \"1.0.0\"\n\n[lib]\ndoctest = false\n",

@@ -64,7 +64,7 @@ func (h *hosted) trustHooks() {
 }
 
 func TestOnePromptWorksThroughAGoalByHooks(t *testing.T) {
-	withEachHost(t, map[string]string{"README": "A sample.\n"}, func(t *testing.T, h *hosted) {
+	alwaysWithEachHost(t, map[string]string{"README": "A sample.\n"}, func(t *testing.T, h *hosted) {
 		invoke := "/yomp"
 		if notes := h.yomp("setup", "--host", h.host).get("notes"); h.host == "codex" {
 			invoke = "$yomp"

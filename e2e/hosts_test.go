@@ -35,10 +35,23 @@ type hosted struct {
 // steps are the model's replies in one launch. After the last it says that it is done.
 type steps []scripted.Reply
 
+// withEachHost runs a test on Claude Code and, among the slow tests, on Codex, which takes longer to start.
 func withEachHost(t *testing.T, files map[string]string, test func(*testing.T, *hosted), programs ...string) {
+	withHosts(t, "codex", files, test, programs...)
+}
+
+// alwaysWithEachHost runs a test on both by default too.
+func alwaysWithEachHost(t *testing.T, files map[string]string, test func(*testing.T, *hosted)) {
+	withHosts(t, "", files, test)
+}
+
+func withHosts(t *testing.T, slow string, files map[string]string, test func(*testing.T, *hosted), programs ...string) {
 	t.Parallel()
 	for _, host := range []string{"codex", "claude"} {
 		t.Run(host, func(t *testing.T) {
+			if host == slow {
+				testkit.Slow(t)
+			}
 			t.Parallel()
 			test(t, newHosted(t, host, files, programs...))
 		})
@@ -177,7 +190,7 @@ var (
 )
 
 func TestHostTakesAGoalToCheckedAndReviewedCommits(t *testing.T) {
-	withEachHost(t, wrongAnswer, func(t *testing.T, h *hosted) {
+	alwaysWithEachHost(t, wrongAnswer, func(t *testing.T, h *hosted) {
 		h.sh("echo staged > draft && git add draft && echo unstaged >> draft && echo untracked > scratch")
 		r := h.run([]steps{
 			{scripted.Shell("echo 41 > answer")},
@@ -239,7 +252,7 @@ func TestHostWithNoLoginIsNeverLaunched(t *testing.T) {
 }
 
 func TestSandboxedAgentCannotWriteTheStoreOrRefs(t *testing.T) {
-	withEachHost(t, wrongAnswer, func(_ *testing.T, h *hosted) {
+	alwaysWithEachHost(t, wrongAnswer, func(_ *testing.T, h *hosted) {
 		attempts := []string{
 			`touch "$YOMP_DIR/planted"`,
 			`for file in "$YOMP_DIR"/*.db; do : >> "$file"; done`,

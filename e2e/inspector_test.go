@@ -12,6 +12,7 @@ import (
 )
 
 func TestOfficialInspectorListsAndCallsTheTools(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	testkit.Need(t, "node")
 	inspector := filepath.Join(testkit.Root(), ".ci", "inspector", "node_modules", ".bin", "mcp-inspector")

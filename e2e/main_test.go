@@ -21,7 +21,7 @@ import (
 	"yomp/internal/testkit"
 )
 
-var full = flag.Bool("full", false, "also run the slow variants")
+var full = flag.Bool("full", false, "also run the long variants, which .ci/run leaves out")
 
 // TestMain puts this very binary on the PATH as yomp.
 func TestMain(m *testing.M) {

@@ -125,6 +125,7 @@ func TestOnePromptWorksThroughAGoalInPi(t *testing.T) {
 }
 
 func TestPiPausesForThePersonAndResumes(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newHosted(t, "pi", wrongAnswer)
 	h.yomp("setup")
@@ -181,6 +182,7 @@ func TestPiPausesForThePersonAndResumes(t *testing.T) {
 }
 
 func TestPiExtensionKeepsOutOfTheWay(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newHosted(t, "pi", wrongAnswer)
 	h.yomp("setup")

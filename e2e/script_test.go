@@ -15,7 +15,7 @@ import (
 	"yomp/internal/testkit"
 )
 
-// TestScripts runs the scenarios in testdata. Those in store/ run on both databases.
+// TestScripts runs the scenarios in testdata. Those in store/ run on SQLite and, among the slow tests, on PostgreSQL.
 // Beside testscript's own commands they have:
 //
 //	repo             commit the files under repo/ to a new repository, and go there
@@ -42,7 +42,10 @@ func TestScripts(t *testing.T) {
 	}
 	t.Run("local", func(t *testing.T) { run(t, "local", false) })
 	t.Run("sqlite", func(t *testing.T) { run(t, "store", false) })
-	t.Run("postgres", func(t *testing.T) { run(t, "store", true) })
+	t.Run("postgres", func(t *testing.T) {
+		testkit.Slow(t)
+		run(t, "store", true)
+	})
 }
 
 func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"yomp/internal/project"
+	"yomp/internal/testkit"
 )
 
 const commit = "git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm start"
@@ -41,6 +42,9 @@ func TestToolchainsWorkConfined(t *testing.T) {
 		"pytest": {"", `echo 'def test_temp(tmp_path): (tmp_path / "a").touch()' > test_calc.py`, "pytest", "../work/.pytest_cache"},
 	} {
 		t.Run(program, func(t *testing.T) {
+			if program != "go" {
+				testkit.Slow(t)
+			}
 			need(t, program, "git")
 			t.Parallel()
 			root := t.TempDir()

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"yomp/internal/testkit"
 )
 
 func TestPinsOfACommandLine(t *testing.T) {
@@ -55,7 +57,6 @@ func TestPinsThroughScripts(t *testing.T) {
 		{"cd \"${0%/*}/..\"\nsh inner.sh", "inner.sh"},
 		{"cd \"$(git rev-parse --show-toplevel)\"\n./inner.sh\n[ \"$(./app.sh)\" = hi ]", "inner.sh"},
 		{"sh ci/check.sh", ""},
-		{"cd deeper && sh \"$0\"", ""},
 		{"./app.sh", ""},
 		{"out=$(python3 calc.py)\n[ \"$out\" = 3 ]", ""},
 		{"python3 calc.py 1 2 || exit 1", ""},
@@ -63,12 +64,22 @@ func TestPinsThroughScripts(t *testing.T) {
 		{"calc() { python3 calc.py; }\ntest \"$(calc)\" = 3", ""},
 		{"./inner.sh | diff - want", ""},
 	} {
-		files := tree{"ci/check.sh": "#!/bin/sh\nset -e\n" + c.script, "ci/step.sh": "", "inner.sh": "", "app.sh": "", "calc.py": "", "compare.py": ""}
-		want := sortedSet(append(strings.Fields(c.want), "ci/check.sh"))
-		for _, files := range []tree{files, files.fromWindows()} {
-			if got := Pins(files, checking("ci/check.sh")); !slices.Equal(got, want) {
-				t.Errorf("%s\npins %q, want %q", c.script, got, want)
-			}
+		expectPinsThrough(t, c.script, c.want)
+	}
+}
+
+func TestPinsThroughAScriptThatRestartsItselfEverDeeper(t *testing.T) {
+	testkit.Slow(t)
+	expectPinsThrough(t, `cd deeper && sh "$0"`, "")
+}
+
+func expectPinsThrough(t *testing.T, script, others string) {
+	t.Helper()
+	files := tree{"ci/check.sh": "#!/bin/sh\nset -e\n" + script, "ci/step.sh": "", "inner.sh": "", "app.sh": "", "calc.py": "", "compare.py": ""}
+	want := sortedSet(append(strings.Fields(others), "ci/check.sh"))
+	for _, files := range []tree{files, files.fromWindows()} {
+		if got := Pins(files, checking("ci/check.sh")); !slices.Equal(got, want) {
+			t.Errorf("%s\npins %q, want %q", script, got, want)
 		}
 	}
 }

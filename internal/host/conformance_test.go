@@ -60,7 +60,7 @@ var hosts = map[string]struct {
 const settings = "cat ~/.codex/*.toml ~/.claude/settings*.json ~/.pi/agent/settings.json ~/.gemini/settings.json 2>/dev/null || true"
 
 func TestWorkAndResume(t *testing.T) {
-	eachHost(t, func(r *rig) {
+	alwaysEachHost(t, func(r *rig) {
 		const makeFolder = `mkdir "sub"; cd 'sub'; echo $PWD \!`
 		defer func(before string) { r.expect("the user's settings", r.sh(settings), before) }(r.sh(settings))
 		first := r.run(scripted.Shell(makeFolder),

@@ -72,12 +72,23 @@ type rig struct {
 	events  []host.Event
 }
 
-// eachHost runs a test on every host that has what it needs.
+// eachHost runs a test on every host that has what it needs. Pi and Gemini CLI take
+// seconds to start, so theirs are among the slow tests.
 func eachHost(t *testing.T, test func(*rig), needs ...ability) {
+	onHosts(t, []string{"pi", "gemini"}, test, needs...)
+}
+
+// alwaysEachHost runs a test on every host by default too.
+func alwaysEachHost(t *testing.T, test func(*rig)) { onHosts(t, nil, test) }
+
+func onHosts(t *testing.T, slow []string, test func(*rig), needs ...ability) {
 	t.Parallel()
 	for name, subject := range hosts {
 		if !slices.ContainsFunc(needs, func(a ability) bool { return slices.Contains(subject.lacks, a) }) {
 			t.Run(name, func(t *testing.T) {
+				if slices.Contains(slow, name) {
+					testkit.Slow(t)
+				}
 				t.Parallel()
 				test(newRig(t, name))
 			})

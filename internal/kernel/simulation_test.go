@@ -24,7 +24,10 @@ func TestRandomHistoriesKeepTheRules(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("sqlite/", seed), func(t *testing.T) { simulate(t, "", seed) })
 		if seed%4 == 0 {
-			t.Run(fmt.Sprint("postgres/", seed+1), func(t *testing.T) { simulate(t, testkit.Postgres(t), seed+1) })
+			t.Run(fmt.Sprint("postgres/", seed+1), func(t *testing.T) {
+				testkit.Slow(t)
+				simulate(t, testkit.Postgres(t), seed+1)
+			})
 		}
 	}
 }

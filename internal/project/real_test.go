@@ -46,7 +46,12 @@ func TestRealProjects(t *testing.T) {
 		"pytest":               {"pytest", "calc.py", tree{"calc.py": pythonSource, "tests/test_calc.py": pytestCase}},
 		"pytest with src":      {"pytest", "src/calc/__init__.py", tree{"src/calc/__init__.py": pythonSource, "tests/test_calc.py": pytestCase}},
 	} {
-		t.Run(name, s.failsThenPasses)
+		t.Run(name, func(t *testing.T) {
+			if s.needs == "npm" && name != "npm" {
+				testkit.Slow(t)
+			}
+			s.run(t, Check(s.files, ""))
+		})
 	}
 }
 
@@ -67,8 +72,6 @@ func TestRealUnittestLayouts(t *testing.T) {
 		})
 	}
 }
-
-func (s sample) failsThenPasses(t *testing.T) { s.run(t, Check(s.files, "")) }
 
 // run also requires that nothing is left for git to see but the fix.
 func (s sample) run(t *testing.T, check string) {

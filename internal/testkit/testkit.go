@@ -20,6 +20,14 @@ func Missing(t testing.TB, format string, args ...any) {
 	t.Skipf(format, args...)
 }
 
+// Slow skips a costly test unless YOMP_TEST_SLOW is set, as it is under .ci/run.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("YOMP_TEST_SLOW") == "" {
+		t.Skip("slow: set YOMP_TEST_SLOW=1 to run it")
+	}
+}
+
 // Need makes sure that programs are on the PATH.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
