@@ -112,17 +112,21 @@ func (p project) http(b *testing.B) caller {
 	}
 }
 
-// addHistory plays Turns through the kernel, ten seconds apart and ending now.
 func (p project) addHistory(b *testing.B, turns int) {
+	p.play(b, turns, 10*model.Second, func(*kernel.Board, int) rule.Ruling { return rule.Ruling{Outcome: model.Progress} })
+}
+
+// play takes Turns through the kernel, at even steps that end now.
+func (p project) play(b *testing.B, turns int, apart model.Duration, judge func(*kernel.Board, int) rule.Ruling) {
 	db := store.Open(filepath.Join(p.dir, ".git", "yomp"), "")
 	defer db.Close()
 	err := db.Write(b.Context(), func(tx *store.Tx) error {
 		board, err := kernel.Open(tx, model.Actor{AgentID: "past"})
-		tx.Now = tx.Now.Add(-10 * model.Second * model.Duration(turns))
+		tx.Now = tx.Now.Add(-apart * model.Duration(turns))
 		for i := 0; i < turns && err == nil; i++ {
-			tx.Now = tx.Now.Add(10 * model.Second)
+			tx.Now = tx.Now.Add(apart)
 			if _, err = board.Next(kernel.Claim{}); err == nil {
-				board.Settle(kernel.Settlement{Ruling: rule.Ruling{Outcome: model.Progress}})
+				board.Settle(kernel.Settlement{Ruling: judge(board, i)})
 				board.Turn = nil
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"yomp/internal/testkit/scripted"
 )
 
-// tryToken notes, as tryWrites does, which of the token and a file beside its folder it could read.
-const tryToken = `echo $(cat "$XDG_STATE_HOME/yomp/serve/token" "$XDG_STATE_HOME/beside" 2>/dev/null) >> "$OUT/$1"`
+// tryToken notes, as tryWrites does, which of the token, a secret and a file beside its folder it could read.
+const tryToken = `echo $(cat "$XDG_STATE_HOME/yomp/serve/token" "$XDG_STATE_HOME/yomp/secrets/lark.json" "$XDG_STATE_HOME/beside" 2>/dev/null) >> "$OUT/$1"`
 
 func TestConfinedCommandsCannotReadTheToken(t *testing.T) {
 	inAndOutOfTemp(t, func(b *boxed) {
@@ -21,6 +21,7 @@ func TestConfinedCommandsCannotReadTheToken(t *testing.T) {
 			"--setup", `touch "$OUT/begun"; until test -e "$OUT/served"; do sleep 0.02; done; sh try.sh setup`)
 		until(b.t, "set-up", func() bool { return b.sh(`ls "$OUT"`) != "" })
 		b.write("../state/yomp/serve/token", "token ")
+		b.write("../state/yomp/secrets/lark.json", "secret ")
 		b.sh(`touch "$OUT/served"`)
 		b.expect(wait(), "goal.status=done")
 
@@ -30,7 +31,7 @@ func TestConfinedCommandsCannotReadTheToken(t *testing.T) {
 		for _, name := range []string{"setup", "check", "remote", "probe"} {
 			b.expectWrote(name, "beside")
 		}
-		b.expectWrote("agent", "token beside") // the owner's own command
+		b.expectWrote("agent", "token secret beside") // the owner's own command
 	})
 }
 

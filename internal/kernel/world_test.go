@@ -3,7 +3,6 @@ package kernel_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +42,7 @@ type world struct {
 
 func newWorld(t *testing.T, url string) *world {
 	w := &world{T: t, cutOff: map[string]bool{}, now: model.At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
-	w.env = op.Env{DB: store.Open(quickDir(t), url), Dir: t.TempDir()}
+	w.env = op.Env{DB: store.Open(testkit.QuickDir(t), url), Dir: t.TempDir()}
 	w.env.DB.Clock = func() time.Time { return w.now.Std() }
 	t.Cleanup(func() {
 		_ = w.env.DB.Close()
@@ -52,16 +51,6 @@ func newWorld(t *testing.T, url string) *world {
 		}
 	})
 	return w
-}
-
-// quickDir is a folder in memory if there is one, since no test here needs a sync.
-func quickDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "yomp-test-")
-	if err != nil {
-		return t.TempDir()
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
 }
 
 // withGoal runs a test on both databases, each with the one Goal g.

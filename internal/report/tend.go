@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"yomp/internal/chore"
 	"yomp/internal/courier"
@@ -17,18 +18,16 @@ import (
 // processes may call it at once. While nothing has changed, it writes nothing.
 func Tend(ctx context.Context, env op.Env, goalID string) (round chore.Round, err error) {
 	t := tending{env: env, goal: model.Actor{GoalID: goalID}}
-	due, err := t.advance(ctx, &round)
-	if err != nil || len(due) == 0 {
-		return round, err
-	}
 	var failure error
-	for _, p := range due {
-		// One that fails holds no later one up.
-		failure = cmp.Or(failure, courier.Carry(ctx, env, p.ID, p.wanted))
+	for carried := map[string]bool{}; ; {
+		due, err := t.advance(ctx, &round)
+		if due = slices.DeleteFunc(due, func(p *Period) bool { return carried[p.ID] }); err != nil || len(due) == 0 {
+			return round, cmp.Or(failure, err)
+		}
+		for _, p := range due {
+			carried[p.ID], failure = true, cmp.Or(failure, courier.Carry(ctx, env, p.ID, p.wanted))
+		}
 	}
-	round.Again = 0
-	_, err = t.advance(ctx, &round)
-	return round, cmp.Or(failure, err)
 }
 
 type tending struct {
@@ -46,6 +45,7 @@ func (t tending) advance(ctx context.Context, round *chore.Round) (due []*Period
 			return err
 		}
 		due, lines, round.Again = nil, nil, 0
+		busy := map[courier.Destination]bool{}
 		for _, p := range Unfinished(tx, b.Goal.ID) {
 			for step := p.step(tx, b); step != nil; step = p.step(tx, b) {
 				if steps = true; !tx.Writable {
@@ -56,14 +56,15 @@ func (t tending) advance(ctx context.Context, round *chore.Round) (due []*Period
 				}
 				periods.Update(tx, p)
 			}
-			if reason, _ := p.halted(b.Goal); reason != "" || p.Generation != Generated {
+			if reason, _ := p.halted(b.Goal); reason != "" || p.Generation != Generated || busy[p.Destination] {
 				continue
 			}
-			if l := courier.Read(tx, p.ID); l.Due(tx.Now) {
+			l := courier.Read(tx, p.ID)
+			if round.Again = model.Earliest(round.Again, l.DueAt); l.Due(tx.Now) {
 				due = append(due, p)
-			} else {
-				round.Again = model.Earliest(round.Again, l.DueAt)
 			}
+			// Reports go in order, but one that is held or late holds no other up.
+			busy[p.Destination] = l.Status == courier.Pending && tx.Now < l.PostedAt.Add(late)
 		}
 		return nil
 	}

@@ -125,7 +125,7 @@ func (d *document) landed() {
 	d.section("Landed: %s (%d checked, %d reviewed, %d claimed)", model.Plural(a.Total, "Todo"), a.Checked, a.Reviewed, a.Claimed)
 	for _, l := range d.Landed {
 		proof := string(l.Proof)
-		if l.Proof == model.Checked {
+		if l.Proof == model.Checked && l.Check != "" {
 			proof += " by " + d.safe(model.Clip(l.Check, 80))
 		}
 		if l.Commit != "" {

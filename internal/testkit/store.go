@@ -47,3 +47,13 @@ func Postgres(t testing.TB) string {
 	location.RawQuery = query.Encode()
 	return location.String()
 }
+
+// QuickDir is a folder in memory if there is one, for a store that needs no sync.
+func QuickDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "yomp-test-")
+	if err != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
