@@ -29,7 +29,7 @@ func Parse(expression, zone string) (Calendar, error) {
 
 func parseCron(expression string) (*cron.SpecSchedule, error) {
 	const leapGap = 9 // years between two 29ths of February
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).WithMaxSearchYears(leapGap)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).WithMaxSearchYears(leapGap)
 	parsed, err := parser.Parse(expression)
 	walls, ofClocks := parsed.(*cron.SpecSchedule)
 	cause := "it names no time of day"

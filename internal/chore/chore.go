@@ -73,7 +73,7 @@ func Until(ctx context.Context, do func() (Round, error)) func() (Round, error) 
 	return func() (Round, error) {
 		round, err := do()
 		if ctx.Err() != nil {
-			return Round{Lines: round.Lines}, nil
+			round.Again, err = 0, nil
 		}
 		return round, err
 	}

@@ -34,7 +34,8 @@ func Carry(ctx context.Context, env op.Env, id string, wanted func(*store.Tx) bo
 			return err
 		}
 		// A send that Ctrl-C cut short would be of unknown outcome.
-		steady, outcome := context.WithoutCancel(ctx), effect.Unknown
+		steady := context.WithoutCancel(ctx)
+		var outcome effect.Outcome
 		record := effect.Effect{Key: a.Sending, GoalID: a.GoalID, Kind: effect.Send, Subject: id}
 		if a.wanted = wanted; a.Sending != "" {
 			outcome, err = effect.Resolve(steady, env.DB, record, a)

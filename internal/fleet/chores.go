@@ -18,7 +18,7 @@ func (p *Project) startChores() []chore.Loop {
 	}
 	start := func(name string, do func() (chore.Round, error)) chore.Loop {
 		return chore.Start(chore.Until(p.fleet.ctx, func() (chore.Round, error) {
-			if p.Failure() != nil || !p.DB.Refresh() {
+			if readable := p.Failure() == nil && p.DB.Refresh(); !readable {
 				return chore.Round{}, nil
 			}
 			return do()

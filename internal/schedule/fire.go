@@ -61,11 +61,12 @@ func Tend(ctx context.Context, env op.Env, goalID string) (round chore.Round, er
 func survey(tx *store.Tx, goalID string) (due, later []*Schedule) {
 	active := schedules.All(tx, `WHERE goal_id = $1 AND paused = 0 AND goal_id IN (SELECT goal_id FROM goals WHERE goal_id = $1 AND status <> 'stopped') ORDER BY due_at, name`, goalID)
 	for _, s := range active {
-		if s.DueAt > tx.Now {
+		switch {
+		case s.DueAt > tx.Now:
 			later = append(later, s)
-		} else if s.waiting(tx) == nil {
+		case s.waiting(tx) == nil:
 			due = append(due, s)
-		} else {
+		default:
 			s.DueAt = tx.Now.Add(model.Minute)
 			later = append(later, s)
 		}
