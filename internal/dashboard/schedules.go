@@ -45,6 +45,9 @@ func schedules(v *visit) error {
 	if v.Form.Get("do") != "save" {
 		v.draftSchedule(page.Editing)
 	}
+	if page.Editing == nil && len(page.Schedules) > 0 && v.Problem == nil {
+		v.Form.Del("name") // the usual one may be taken
+	}
 	return v.draw("schedules", v.t("Schedules"), page)
 }
 
