@@ -13,6 +13,7 @@ import (
 	"yomp/internal/config"
 	"yomp/internal/courier"
 	"yomp/internal/delegation"
+	"yomp/internal/explore"
 	"yomp/internal/kernel"
 	"yomp/internal/lark"
 	"yomp/internal/model"
@@ -29,7 +30,7 @@ import (
 // Ops lists every operation.
 func Ops() []op.Op {
 	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(),
+		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

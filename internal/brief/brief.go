@@ -26,7 +26,7 @@ type Worktree struct {
 
 // Write writes the brief of b.Turn, and captures it with its context.
 func Write(tx *store.Tx, b *kernel.Board, worktree Worktree) Brief {
-	w := writer{b: b, todo: b.Todo(b.Turn.TodoID), Worktree: worktree}
+	w := writer{tx: tx, b: b, todo: b.Todo(b.Turn.TodoID), Worktree: worktree}
 	w.kept = context{
 		TurnID: b.Turn.ID, Todo: w.todo, Worktree: worktree,
 		Goal: goal{b.Goal.ID, b.Goal.Objective, b.Goal.Check, b.Goal.Protect, b.Goal.Direction},
@@ -64,6 +64,7 @@ func Rewrite(tx *store.Tx, b *kernel.Board) Brief {
 
 type writer struct {
 	Worktree
+	tx       *store.Tx
 	b        *kernel.Board
 	todo     *model.Todo
 	sections []Section
@@ -111,6 +112,7 @@ func (w *writer) work() {
 		w.line("A replan has just decided to %s: %s\nNext: %s", last.Decision, model.Clip(last.Reason, 500), model.Clip(last.NextProbe, 500))
 	}
 	w.tried(w.todo)
+	w.explored()
 	w.sent()
 	w.inbox()
 	w.limits()

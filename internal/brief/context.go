@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"yomp/internal/capture"
+	"yomp/internal/explore"
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -20,7 +21,8 @@ type context struct {
 	Turns     []*model.Turn        `json:"turns,omitempty"`
 	Failures  []*model.CheckResult `json:"failures,omitempty"`
 	Plan      []*model.Todo        `json:"plan,omitempty"`
-	Requests  []*model.Request     `json:"requests,omitempty"`   // that it sent
+	Requests  []*model.Request     `json:"requests,omitempty"` // that it sent
+	Explore   *explore.Advice      `json:"explore,omitempty"`
 	PrivateTo string               `json:"private_to,omitempty"` // the only Agent that may read it
 	Worktree  Worktree             `json:"worktree,omitzero"`
 }

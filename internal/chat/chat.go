@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -163,7 +163,7 @@ func (r room) touch() int64 {
 }
 
 func (r room) add(m *Message) *Message {
-	m.ID, m.ConversationID, m.Seq, m.At, m.Folded = model.NewID(), r.ID, r.touch(), r.tx.Now, kernel.Fold(m.Text)
+	m.ID, m.ConversationID, m.Seq, m.At, m.Folded = model.NewID(), r.ID, r.touch(), r.tx.Now, shelf.Fold(m.Text)
 	messages.Insert(r.tx, m)
 	r.tx.Changes = append(r.tx.Changes, store.Change{Kind: "message." + string(m.Status), Subject: m.ID, Detail: model.Clip(m.Text, 200)})
 	return m
@@ -171,7 +171,7 @@ func (r room) add(m *Message) *Message {
 
 func (r room) set(m *Message, status Status) {
 	r.tx.Changes = append(r.tx.Changes, store.Change{Kind: "message." + string(status), Subject: m.ID, Basis: m.ID + string(m.Status)})
-	m.Status, m.Folded = status, kernel.Fold(m.Text)
+	m.Status, m.Folded = status, shelf.Fold(m.Text)
 	messages.Update(r.tx, m)
 	r.touch()
 }

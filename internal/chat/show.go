@@ -10,6 +10,7 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 	"yomp/internal/workspace"
 )
@@ -108,7 +109,7 @@ type searchInput struct {
 
 func search(tx *store.Tx, _ model.Actor, in searchInput) (Found, error) {
 	where, args := []string{`folded <> ''`}, []any{}
-	for i, pattern := range kernel.Patterns(in.Query) {
+	for i, pattern := range shelf.Patterns(in.Query) {
 		where, args = append(where, fmt.Sprintf(`folded LIKE $%d ESCAPE '!'`, i+1)), append(args, pattern)
 	}
 	latest := func(column string) string {

@@ -30,7 +30,7 @@ func defaults() model.Config {
 	return model.Config{
 		Workers: new(int64(1)), Network: new(false), Reserve: new(int64(0)), KeepAwake: new(true),
 		TurnTimeout: new(60 * model.Minute), SilenceTimeout: new(15 * model.Minute),
-		Delivery: model.Delivery{ContextDelivery: new("on")},
+		Explore: new("off"), Delivery: model.Delivery{ContextDelivery: new("on")},
 	}
 }
 

@@ -102,5 +102,5 @@ var labels = map[string]string{
 	"daily_turns": "Turns a day", "daily_tokens": "Tokens a day", "daily_usd": "Dollars a day", "daily_time": "Time a day",
 	"host": "Host", "agent_cmd": "Agent command", "model": "Model", "workers": "Workers", "setup": "Set-up", "network": "Network",
 	"allow_write": "Writable folders", "turn_timeout": "Turn timeout", "silence_timeout": "Silence timeout", "reserve": "Reserve",
-	"notify": "Notices", "keep_awake": "Keep awake", "context_delivery": "Context delivery",
+	"notify": "Notices", "explore": "Explore", "keep_awake": "Keep awake", "context_delivery": "Context delivery",
 }

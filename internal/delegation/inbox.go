@@ -7,6 +7,7 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -99,7 +100,7 @@ func visible(tx *store.Tx, by model.Actor, in statusInput) (Listing, error) {
 	if !in.All && in.Query == "" {
 		where = append(where, "closed_at = 0")
 	}
-	for _, pattern := range kernel.Patterns(in.Query) {
+	for _, pattern := range shelf.Patterns(in.Query) {
 		match(`folded LIKE ? ESCAPE '!'`, pattern)
 	}
 	limit := op.Size(in.Limit, 50)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yomp/internal/model"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -29,7 +30,7 @@ type Board struct {
 	by       model.Actor
 	lapsed   []*model.Todo // in a read: Todos that time has moved, which only a write can store
 	unmarked []mark        // and the spend of their Turns, oldest first
-	shelf    *shelf        // in a write: the last one, once a Todo has been added
+	shelves  map[string]*shelf.Stack
 }
 
 // Open opens the caller's Goal. A write inside a Turn needs that Turn live, and renews it.

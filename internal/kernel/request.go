@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"yomp/internal/model"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -40,7 +41,7 @@ func (b *Board) Caller() string { return b.by.Name() }
 
 // Track stores a change to a Request. Its event says nothing of what was asked.
 func (b *Board) Track(r *model.Request, change string) {
-	r.Folded = Fold(strings.Join([]string{r.AgentID, r.Brief.Purpose, r.Brief.Context, r.Brief.Constraints, r.Brief.Acceptance, r.Brief.Return, r.StanceNote, r.Answer}, " "))
+	r.Folded = shelf.Fold(strings.Join([]string{r.AgentID, r.Brief.Purpose, r.Brief.Context, r.Brief.Constraints, r.Brief.Acceptance, r.Brief.Return, r.StanceNote, r.Answer}, " "))
 	if r.CreatedAt == 0 {
 		r.CreatedAt = b.tx.Now
 		Requests.Insert(b.tx, r)

@@ -8,11 +8,12 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yomp/internal/delegation"
+	"yomp/internal/explore"
 	"yomp/internal/op"
 	"yomp/internal/store"
 )
 
-// listing writes the list of tools, which an agent pays for in every request. Less the tools for requests, it must stay under 6 KB.
+// listing writes the list of tools, which an agent pays for in every request. Less the tools that lazily leaves out, it must stay under 6 KB.
 type listing struct {
 	managed   bool
 	replying  bool     // in a conversation
@@ -26,7 +27,7 @@ var (
 		true:  {"goal create", "quota should-run", "gate list", "status", "chat propose"},
 	}
 	inReply = []string{
-		"overview", "status", "todo list", "todo search", "history", "results", "report", "gate list", "config show", "chat propose",
+		"overview", "status", "todo list", "todo search", "history", "results", "report", "explore search", "gate list", "config show", "chat propose",
 		"inbox send", "inbox status", "delegation list", "delegation inspect", "delegation start", "delegation read",
 	}
 )
@@ -38,17 +39,21 @@ func (l *listing) offers(o op.Op) bool {
 	return o.Tool && !slices.Contains(unlisted[l.managed], o.Name)
 }
 
-// lazily leaves the tools for requests out of the list until a project has a binding or a request. They can be called all the same.
+// lazily leaves the tools for requests out of the list until a project has a binding or a request, and those of Explore while its mode is off. They can be called all the same.
 func lazily(env op.Env) sdk.Middleware {
 	return func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			result, err := next(ctx, method, request)
 			list, listing := result.(*sdk.ListToolsResult)
-			inUse := false
+			var requests, records bool
 			if listing && list != nil {
-				_ = env.DB.Read(ctx, func(tx *store.Tx) error { inUse = delegation.InUse(tx); return nil }) // a call will say what is wrong
+				_ = env.DB.Read(ctx, func(tx *store.Tx) error { // a call will say what is wrong
+					requests, records = delegation.InUse(tx), explore.InUse(tx)
+					return nil
+				})
 				list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(tool *sdk.Tool) bool {
-					return !inUse && (strings.HasPrefix(tool.Name, "inbox_") || strings.HasPrefix(tool.Name, "delegation_"))
+					noun, _, _ := strings.Cut(tool.Name, "_")
+					return !requests && (noun == "inbox" || noun == "delegation") || !records && noun == "explore"
 				})
 			}
 			return result, err

@@ -15,6 +15,7 @@ type Config struct {
 	Reserve        *int64    `json:"reserve,omitzero" help:"percent of a subscription's window to leave for you (default 0)"`
 	Notify         []string  `json:"notify,omitzero" help:"where Gates, stops and finishes go: a URL, slack:URL, ntfy:URL, command:CMD or desktop"`
 	KeepAwake      *bool     `json:"keep_awake,omitzero" help:"keep the machine awake while a Turn runs (default true)"`
+	Explore        *string   `json:"explore,omitzero" enum:"off,evidence,planning" help:"what briefs tell of the Goal's record: off, evidence for its findings and dead ends, or planning for next experiments too (default off)"`
 	Delivery
 }
 

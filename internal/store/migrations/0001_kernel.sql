@@ -27,8 +27,8 @@ CREATE INDEX todos_due ON todos (goal_id, due_at) WHERE due_at > 0;
 CREATE INDEX todos_landed ON todos (goal_id, finished_at, proof, status, kind) WHERE status = 'done' AND kind = 'work';
 CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'owner' AND status <> 'done' AND status <> 'superseded';
 
--- The text of Todos, folded and packed for search.
-CREATE TABLE shelves (goal_id TEXT NOT NULL, number BIGINT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (goal_id, number));
+-- Text, folded and packed for search.
+CREATE TABLE shelves (name TEXT NOT NULL, number BIGINT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (name, number));
 
 -- A Todo waits on a Todo or a Gate. The row outlives the wait, as a link.
 CREATE TABLE waits (
@@ -161,3 +161,14 @@ CREATE TABLE lark_chats (
   chat_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, owner TEXT NOT NULL, conversation_id TEXT NOT NULL, bound_at BIGINT NOT NULL, read_at BIGINT NOT NULL,
   senders TEXT NOT NULL, heard TEXT NOT NULL, awaited TEXT NOT NULL, outgoing TEXT NOT NULL
 ) WITHOUT ROWID;
+
+-- Every version of what a Goal has asked, tried and found. links holds those of the latest, to follow backwards.
+CREATE TABLE records (
+  record_id TEXT NOT NULL, version BIGINT NOT NULL, goal_id TEXT NOT NULL, seq BIGINT NOT NULL, latest BIGINT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
+  measured BIGINT NOT NULL, author TEXT NOT NULL, turn_id TEXT NOT NULL, todo_id TEXT NOT NULL, at BIGINT NOT NULL, work_commit TEXT NOT NULL,
+  title TEXT NOT NULL, links TEXT NOT NULL, evidence TEXT NOT NULL, body TEXT NOT NULL,
+  PRIMARY KEY (record_id, version)
+);
+CREATE INDEX records_history ON records (goal_id, seq);
+CREATE INDEX records_standing ON records (goal_id, kind, status, seq) WHERE latest = 1;
+CREATE TABLE links (to_id TEXT NOT NULL, from_id TEXT NOT NULL, relation TEXT NOT NULL, PRIMARY KEY (to_id, from_id, relation)) WITHOUT ROWID;

@@ -1,0 +1,107 @@
+// Package shelf finds any part of a word, in any script, on either database. The folded texts of
+// consecutive items share a row, so a search reads a few thousand rows where it would read 100,000.
+package shelf
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"yomp/internal/store"
+)
+
+// full keeps what one new item rewrites to a page or two.
+const full = 6000
+
+// Fold is text as a search compares it.
+func Fold(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
+		text = norm.NFC.String(cases.Fold().String(norm.NFKC.String(strings.ToValidUTF8(text, ""))))
+	}
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(text, "\x00", ""))), " ")
+}
+
+// Patterns are a query's words, each for `folded LIKE $1 ESCAPE '!'`.
+func Patterns(query string) (patterns []string) {
+	for word := range strings.FieldsSeq(Fold(query)) {
+		patterns = append(patterns, "%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(word)+"%")
+	}
+	return patterns[:min(len(patterns), 32)]
+}
+
+// Stack is the shelves of one name, in one transaction. Writers of a name must hold a lock, and open it once.
+type Stack struct {
+	tx   *store.Tx
+	name string
+	top  *shelf // once something has been added
+}
+
+// shelf has a line for each item: its key, a space and its text.
+type shelf struct {
+	number int64
+	lines  []byte
+}
+
+// Open touches nothing.
+func Open(tx *store.Tx, name string) *Stack { return &Stack{tx: tx, name: name} }
+
+func line(key, text string) string { return key + " " + Fold(text) + "\n" }
+
+// Add makes an item findable, and gives the number of its shelf. Its key has no space.
+func (s *Stack) Add(key, text string) int64 {
+	if s.top == nil {
+		s.top = new(shelf)
+		s.tx.Each(`SELECT number, lines FROM shelves WHERE name = $1 ORDER BY number DESC LIMIT 1`, []any{s.name}, []any{&s.top.number, &s.top.lines}, func() {})
+		s.tx.BeforeCommit(func() { s.put(s.top) })
+	}
+	if len(s.top.lines) > full {
+		s.put(s.top)
+		s.top = &shelf{number: s.top.number + 1}
+	}
+	s.top.lines = append(s.top.lines, line(key, text)...)
+	return s.top.number
+}
+
+// Replace changes the text of an item.
+func (s *Stack) Replace(number int64, key, text string) {
+	on := s.top
+	if on == nil || on.number != number {
+		on = &shelf{number, store.Value[[]byte](s.tx, `SELECT lines FROM shelves WHERE name = $1 AND number = $2`, s.name, number)}
+	}
+	var lines []byte
+	for old := range strings.Lines(string(on.lines)) {
+		if strings.HasPrefix(old, key+" ") {
+			old = line(key, text)
+		}
+		lines = append(lines, old...)
+	}
+	on.lines = lines
+	s.put(on)
+}
+
+func (s *Stack) put(on *shelf) {
+	s.tx.Exec(`INSERT INTO shelves (name, number, lines) VALUES ($1, $2, $3)
+		ON CONFLICT (name, number) DO UPDATE SET lines = excluded.lines`, s.name, on.number, string(on.lines))
+}
+
+// Find lists the keys of the items that have all of a query's words, oldest first.
+func (s *Stack) Find(query string) (keys []string) {
+	words := strings.Fields(Fold(query))
+	lacks := func(text string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	}
+	var lines string
+	s.tx.Each(`SELECT lines FROM shelves WHERE name = $1 ORDER BY number`, []any{s.name}, []any{&lines}, func() {
+		if lacks(lines) {
+			return
+		}
+		for line := range strings.Lines(lines) {
+			if key, text, _ := strings.Cut(line, " "); !lacks(text) {
+				keys = append(keys, strings.Clone(key)) // or it would keep its whole shelf in memory
+			}
+		}
+	})
+	return keys
+}
