@@ -1,6 +1,7 @@
 package courier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,9 +77,10 @@ func (p part) abandoned() bool { return p.now >= p.SendingAt.Add(hold) }
 // finding is what a readback showed.
 type finding struct {
 	outcome effect.Outcome
-	read    bool           // the part came back whole, and the same
-	final   bool           // looking again will tell no more
-	cause   string         // of any other outcome than done
+	read    bool   // the part came back whole, and the same
+	final   bool   // looking again will tell no more
+	cause   string // of any other outcome than done
+	receipt string
 	wait    model.Duration // that the destination asked for
 }
 
@@ -128,7 +130,7 @@ func (a *attempt) ReadBack(ctx context.Context) effect.Outcome {
 // Settle implements effect.Witness. An outcome that no readback found is the owner's word.
 func (a *attempt) Settle(tx *store.Tx, outcome effect.Outcome) error {
 	edit(tx, a.ID, func(l *Letter) {
-		l.Status, l.Sending, l.Reason, l.DueAt = Pending, "", "", tx.Now
+		l.Status, l.Sending, l.Receipt, l.Reason, l.DueAt = Pending, "", "", "", tx.Now
 		switch {
 		case outcome == effect.Done:
 			l.Arrived, l.Setbacks, l.Unread = l.Arrived+1, 0, l.Unread || !a.found.read
@@ -151,6 +153,7 @@ func (a *attempt) doubt(tx *store.Tx) error {
 		if l.Sending != a.Sending {
 			return
 		}
+		l.Receipt = cmp.Or(a.found.receipt, l.Receipt)
 		if l.setBack(tx, a.found); a.found.final {
 			l.Status, l.DueAt = Held, 0
 		} else if l.Setbacks >= patience && a.abandoned() {

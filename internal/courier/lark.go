@@ -72,12 +72,13 @@ func (c *larkChat) readBack(ctx context.Context, p part) finding {
 	if c.refusal != nil {
 		return finding{outcome: effect.NotDone, cause: Explain(c.refusal), wait: failure(c.refusal).RetryAfter}
 	}
+	c.messageID = cmp.Or(c.messageID, p.Receipt)
 	messages, err := c.candidates(ctx, p)
 	switch {
 	case c.messageID != "" && failure(err).Kind == im.Refused: // the app may write and not read
 		return finding{outcome: effect.Done}
 	case err != nil:
-		return finding{cause: "It could not be read back. " + Explain(err), wait: failure(err).RetryAfter}
+		return finding{cause: "It could not be read back. " + Explain(err), receipt: c.messageID, wait: failure(err).RetryAfter}
 	}
 	f := finding{cause: "Lark has not shown the last send yet."}
 	if p.abandoned() {

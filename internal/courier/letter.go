@@ -4,6 +4,7 @@ package courier
 
 import (
 	"yomp/internal/blob"
+	"yomp/internal/effect"
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -38,6 +39,7 @@ type Letter struct {
 
 	Sending   string     `db:"sending"` // the key of the Effect whose outcome is unknown
 	SendingAt model.Time `db:"sending_at"`
+	Receipt   string     `db:"receipt"` // what the destination called that part, if it said
 	Attempts  int64      `db:"attempts"`
 	Setbacks  int64      `db:"setbacks"` // since a part last arrived
 	Resends   int64      `db:"resends"`  // that the owner ordered
@@ -89,8 +91,13 @@ func (l *Letter) settle(tx *store.Tx, status Status) {
 	l.Status, l.SettledAt, l.DueAt, l.Reason = status, tx.Now, 0, ""
 }
 
-// Withdraw sends no more of a Letter.
-func Withdraw(tx *store.Tx, id string) { edit(tx, id, func(l *Letter) { l.settle(tx, Withdrawn) }) }
+// Withdraw sends no more of a Letter, and gives up any part that is in doubt.
+func Withdraw(tx *store.Tx, id string) {
+	if l := Read(tx, id); l.Sending != "" {
+		tx.Fail(Overrule(tx, l, effect.NotDone))
+	}
+	edit(tx, id, func(l *Letter) { l.settle(tx, Withdrawn) })
+}
 
 // Hasten ends a Letter's wait for its next try.
 func Hasten(tx *store.Tx, id string) {

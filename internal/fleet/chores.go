@@ -1,45 +1,43 @@
 package fleet
 
 import (
-	"cmp"
-
 	"yomp/internal/app"
 	"yomp/internal/chore"
 	"yomp/internal/lark"
-	"yomp/internal/model"
 	"yomp/internal/schedule"
-	"yomp/internal/store"
 )
 
-// startChores fires the project's schedules, and serves its chats in Lark.
-func (p *Project) startChores() []chore.Loop {
-	if p.fleet.Alone {
-		return nil
-	}
-	start := func(name string, do func() (chore.Round, error)) chore.Loop {
-		return chore.Start(chore.Until(p.fleet.ctx, func() (chore.Round, error) {
-			if readable := p.Failure() == nil && p.DB.Refresh(); !readable {
-				return chore.Round{}, nil
-			}
-			return do()
-		}), func(line string) { p.log(name, line) })
-	}
-	bridge := &lark.Bridge{Env: p.Env, Named: app.Named}
-	return []chore.Loop{
-		start("schedules", p.fireSchedules),
-		start("lark", func() (chore.Round, error) { return bridge.Tend(p.fleet.ctx) }),
+// chores are a project's loops, by name. Each Goal's schedules have their own, so that a slow command delays no other Goal.
+type chores struct {
+	*Project
+	loops map[string]chore.Loop
+}
+
+// nudge serves the project's chats in Lark, and fires the schedules of some Goals.
+func (c chores) nudge(scheduled []string) {
+	bridge := &lark.Bridge{Env: c.Env, Named: app.Named}
+	c.keep("(lark)", func() (chore.Round, error) { return bridge.Tend(c.fleet.ctx) })
+	for _, goalID := range scheduled {
+		c.keep(goalID, func() (chore.Round, error) { return schedule.Tend(c.fleet.ctx, c.Env, goalID) })
 	}
 }
 
-func (p *Project) fireSchedules() (all chore.Round, err error) {
-	var goals []string
-	err = p.DB.Read(p.fleet.ctx, func(tx *store.Tx) error {
-		goals = schedule.Goals(tx)
-		return nil
-	})
-	for _, goalID := range goals {
-		round, failure := schedule.Tend(p.fleet.ctx, p.Env, goalID)
-		all.Lines, all.Again, err = append(all.Lines, round.Lines...), model.Earliest(all.Again, round.Again), cmp.Or(err, failure)
+// keep starts a loop, or nudges the one that has that name.
+func (c chores) keep(name string, do func() (chore.Round, error)) {
+	if loop, started := c.loops[name]; started {
+		loop.Nudge()
+		return
 	}
-	return all, err
+	c.loops[name] = chore.Start(chore.Until(c.fleet.ctx, func() (chore.Round, error) {
+		if !c.DB.Refresh() {
+			return chore.Round{}, nil
+		}
+		return do()
+	}), func(line string) { c.log(name, line) })
+}
+
+func (c chores) finish() {
+	for _, loop := range c.loops {
+		loop.Finish()
+	}
 }

@@ -10,12 +10,14 @@ import (
 
 	"yomp/internal/app"
 	"yomp/internal/chat"
+	"yomp/internal/chore"
 	"yomp/internal/config"
 	"yomp/internal/delegation"
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/notice"
 	"yomp/internal/op"
+	"yomp/internal/schedule"
 	"yomp/internal/store"
 )
 
@@ -43,25 +45,21 @@ func (p *Project) watch() {
 	ctx, outbox := p.fleet.ctx, make(chan []*model.Goal, 1)
 	p.fleet.working.Go(func() { p.sendNotices(outbox) })
 	defer close(outbox)
-	chores := p.startChores()
-	defer func() {
-		for _, loop := range chores {
-			loop.Finish()
-		}
-	}()
+	background := chores{p, map[string]chore.Loop{}}
+	defer background.finish()
 	var goals []*model.Goal
-	var due []string // Conversations
+	var due, scheduled []string // Conversations, and Goals
 	var activity int64
 	var swept, second time.Time
 	for looking := true; looking; looking = p.fleet.pause(ctx) {
 		before, fresh := activity, time.Since(swept) > 5*time.Second
 		var err error
 		if !p.DB.Refresh() {
-			activity, goals, due = 0, nil, nil
+			activity, goals, due, scheduled, fresh = 0, nil, nil, nil, false
 		} else {
 			err = p.DB.Read(ctx, func(tx *store.Tx) error {
 				if activity = kernel.Activity(tx) + chat.Activity(tx); activity != before || fresh {
-					goals, due, swept, fresh = kernel.Goals(tx), chat.Due(tx), time.Now(), true
+					goals, due, scheduled, swept, fresh = kernel.Goals(tx), chat.Due(tx), schedule.Goals(tx), time.Now(), true
 				}
 				return nil
 			})
@@ -79,8 +77,8 @@ func (p *Project) watch() {
 		if p.tend(goals); fresh && len(outbox) == 0 {
 			outbox <- goals
 		}
-		for i := 0; fresh && i < len(chores); i++ {
-			chores[i].Nudge()
+		if fresh {
+			background.nudge(scheduled)
 		}
 	}
 }

@@ -1,10 +1,7 @@
 package kernel
 
 import (
-	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"yomp/internal/model"
 	"yomp/internal/store"
@@ -44,11 +41,6 @@ func (b *Board) Narrative(todo *model.Todo) *model.Turn {
 	return turns.Must(b.tx, `WHERE todo_id = $1 AND outcome = 'complete'`, todo.ID)
 }
 
-// A citation is a word in brackets or after the name of its kind, or else one that has the shape of an id or a commit.
-var citation = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)\\[(?:(?:todo|turn|gate|commit) )?`?([a-z0-9]{4,40})`?\\]|\\b(?:todo|turn|gate|commit)s?[ :#`]+([a-z0-9]{4,40})\\b|\\b([a-z2-7]{10}|[0-9a-f]{7,40})\\b")
-})
-
 // CheckNarrative refuses a narrative that is empty, or that cites work which the Goal does not have.
 func (b *Board) CheckNarrative(todo *model.Todo, text string) error {
 	switch length := len([]rune(strings.TrimSpace(text))); {
@@ -58,12 +50,10 @@ func (b *Board) CheckNarrative(todo *model.Todo, text string) error {
 		return model.Errorf(model.CheckFailed, "The narrative has %s, and the most is 8,000.", model.Plural(length, "character")).Then("Shorten it.")
 	}
 	var unknown []string
-	for _, match := range citation().FindAllStringSubmatch(text, -1) {
-		word := strings.ToLower(cmp.Or(match[1], match[2], match[3]))
-		// Outside brackets, letters alone are a word and digits alone a number.
-		cites := match[1] != "" || strings.ContainsAny(word, "0123456789") && strings.Trim(word, "0123456789") != "" && !quantity().MatchString(word)
-		if cites && !strings.Contains(strings.ToLower(todo.Body), word) && !b.has(word) {
-			unknown = union(unknown, []string{word})
+	for _, c := range citations(text) {
+		// A bare word that only looks like an id may come from a title.
+		if !b.has(c.word) && (c.explicit || !strings.Contains(strings.ToLower(todo.Body), c.word)) {
+			unknown = union(unknown, []string{c.word})
 		}
 	}
 	if len(unknown) > 0 {
@@ -72,8 +62,6 @@ func (b *Board) CheckNarrative(todo *model.Todo, text string) error {
 	}
 	return nil
 }
-
-var quantity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+(ms|s|m|h|min|k|x|st|nd|rd|th)$`) })
 
 // has reports whether one of the Goal's ids or landed commits starts with a word.
 func (b *Board) has(word string) bool {

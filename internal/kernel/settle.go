@@ -169,8 +169,13 @@ func (b *Board) Close(todo *model.Todo, s Settlement) {
 	b.movePlan(false)
 }
 
-// CloseRepair ends a Todo that only had to make the Goal's check pass, which it does already.
+// CloseRepair withdraws a Todo that only had to make the Goal's check pass, which it does already. That is no work done.
 func (b *Board) CloseRepair(result *model.CheckResult) {
+	const reason = "The Goal's check passes already."
 	b.Turn.Free = true
-	b.Settle(Settlement{Ruling: rule.Ruling{Outcome: model.Complete, Proof: model.Claimed, Reason: "The Goal's check passes already."}, GoalCheck: result})
+	b.leave(model.Complete, reason)
+	if todo := b.Todo(b.Turn.TodoID); !todo.Finished() {
+		b.finish(todo, model.Superseded, reason)
+	}
+	b.conclude(result)
 }

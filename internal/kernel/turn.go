@@ -198,7 +198,9 @@ func (b *Board) end(turn *model.Turn, outcome model.Outcome, reason string) {
 		return
 	}
 	turn.Outcome, turn.Reason, turn.EndedAt = outcome, reason, min(b.tx.Now, turn.ExpiresAt)
-	turn.Setback = outcome == model.Refused || outcome == model.Expired || outcome == model.Stuck || turn.Report.Verdict == model.Reject
+	// A failed narrative is its period's to tell. As a setback it would be news for the next one to narrate, for ever.
+	turn.Setback = turn.Kind != model.KindReport &&
+		(outcome == model.Refused || outcome == model.Expired || outcome == model.Stuck || turn.Report.Verdict == model.Reject)
 	turns.Update(b.tx, turn)
 	b.charge(turn)
 	b.record("turn."+string(outcome), turn.ID, new(turn.Seq), reason)

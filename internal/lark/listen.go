@@ -122,7 +122,7 @@ func (h *hearing) invoke(name string, by model.Actor, in input) (op.Result, erro
 
 // obey does what the owner says, and takes all else to the conversation.
 func (h *hearing) obey(c *Chat, o order) (err error) {
-	if o.answersGate() && o.id == "" && h.message.ParentID != "" {
+	if o.answersGate() && o.id == "" && o.plain && !h.message.Aside && h.message.ParentID != "" {
 		if o.id, err = h.repliedTo(c); err != nil {
 			return err
 		}

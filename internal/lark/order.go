@@ -12,6 +12,8 @@ type order struct {
 	verb string
 	id   string // of the Gate or the card, if the next word names one
 	note string
+	// plain says that the verb stands alone, or is set off from the note, as it is not in "approve or reject".
+	plain bool
 }
 
 func (o order) answersGate() bool { return o.verb == "approve" || o.verb == "reject" }
@@ -27,7 +29,6 @@ func endsWord(r rune) bool {
 	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
-// A question mark is not among these, so "approve?" answers nothing.
 func separates(r rune) bool {
 	return unicode.IsSpace(r) || strings.ContainsRune(".,:;!。，：；！、", r)
 }
@@ -38,7 +39,11 @@ func cutWord(text string) (word, rest string) {
 }
 
 func (c *Chat) parse(tx *store.Tx, text string) (o order) {
+	if strings.ContainsAny(text, "?？吗") {
+		return o
+	}
 	first, rest := cutWord(text)
+	o.plain = rest == "" || strings.Trim(strings.TrimSuffix(text, rest), " ") != text[:strings.IndexFunc(text, separates)]
 	switch first {
 	case "approve", "reject", "confirm", "dismiss":
 		o.verb = first
@@ -49,7 +54,7 @@ func (c *Chat) parse(tx *store.Tx, text string) (o order) {
 	case "确认":
 		o.verb = "confirm"
 	default:
-		return o
+		return order{}
 	}
 	query, within := `SELECT message_id FROM messages WHERE message_id >= $1 AND message_id < $2 AND conversation_id = $3 AND role = 'card' LIMIT 2`, c.ConversationID
 	if o.answersGate() {

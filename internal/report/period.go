@@ -79,6 +79,7 @@ func Open(tx *store.Tx, b *kernel.Board, p *Period, narrative bool, assignee str
 	p.freeze(tx, r)
 	periods.Insert(tx, p)
 	b.Tell("report.opened", p.ID, p.Schedule)
+	p.describe(tx, b)
 }
 
 func (p *Period) freeze(tx *store.Tx, r *Report) {
@@ -102,7 +103,7 @@ func Unfinished(tx *store.Tx, goalID string) []*Period {
 
 // Latest describes a Goal's unfinished Periods and the last few others, latest first. A schedule's name keeps to that one.
 func Latest(tx *store.Tx, b *kernel.Board, schedule string, limit int) []*Period {
-	const of = `WHERE goal_id = $1 AND (schedule = $2 OR $2 = '') AND `
+	const of = `WHERE goal_id = $1 AND (lower(schedule) = lower($2) OR $2 = '') AND `
 	list := periods.All(tx, of+`closed_at = 0 ORDER BY opened_at DESC`, b.Goal.ID, schedule)
 	list = append(list, periods.All(tx, of+`closed_at > 0 ORDER BY closed_at DESC LIMIT $3`, b.Goal.ID, schedule, limit)...)
 	for _, p := range list {

@@ -101,9 +101,10 @@ type Failed struct {
 
 // Need is something that only the owner can settle.
 type Need struct {
-	GateID  string `json:"gate_id,omitempty"`
-	Text    string `json:"text"`
-	Command string `json:"command,omitempty"`
+	GateID   string `json:"gate_id,omitempty"`
+	PeriodID string `json:"period_id,omitempty"`
+	Text     string `json:"text"`
+	Command  string `json:"command,omitempty"`
 }
 
 // build reads from indexes and running totals, so its cost grows with the span and not with history.
@@ -160,7 +161,7 @@ func needs(tx *store.Tx, b *kernel.Board, status kernel.Status) []Need {
 		list = append(list, Need{Text: text, Command: fmt.Sprintf("yomp %s --goal-id %s", command, goal.ID)})
 	}
 	for _, gate := range status.Gates {
-		list = append(list, Need{gate.ID, model.Clip(gate.Question, 1000), "yomp gate approve " + gate.ID})
+		list = append(list, Need{GateID: gate.ID, Text: model.Clip(gate.Question, 1000), Command: "yomp gate approve " + gate.ID})
 	}
 	if status.GatesOmitted > 0 {
 		add(fmt.Sprintf("%d more Gates are open.", status.GatesOmitted), "gate list")
@@ -179,7 +180,11 @@ func needs(tx *store.Tx, b *kernel.Board, status kernel.Status) []Need {
 	for _, p := range Unfinished(tx, goal.ID) {
 		if p.describe(tx, b); p.NeedsOwner {
 			add(fmt.Sprintf("Report %s has not gone out. %s", p.ID, p.Reason), "report list")
+			list[len(list)-1].PeriodID = p.ID
 		}
+	}
+	for _, trouble := range store.Values[string](tx, `SELECT name || ' adds nothing. ' || trouble FROM schedules WHERE goal_id = $1 AND trouble <> '' AND paused = 0 ORDER BY name`, goal.ID) {
+		add("Schedule "+trouble, "schedule list")
 	}
 	return list
 }

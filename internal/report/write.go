@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"yomp/internal/calendar"
@@ -152,5 +153,6 @@ func (d *document) failed() {
 // facts is the Report in short, for an Agent that pays for each word.
 func (r Report) facts() string {
 	r.Landed, r.Failed, r.PeriodID = r.Landed[:min(len(r.Landed), 100)], r.Failed[:min(len(r.Failed), 30)], ""
+	r.Needs = slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.PeriodID != "" }) // they may quote a refused citation
 	return r.Text()
 }

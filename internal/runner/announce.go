@@ -117,7 +117,7 @@ func (d *dispatcher) announceWait(decision rule.Decision, watching bool) error {
 	if watching {
 		decision.Reason = "The Goal is done, and its monitors are watched. A change reopens it."
 	}
-	if watching && d.scheduled {
+	if watching && d.scheduled.Load() {
 		decision.Reason = "The Goal is done, and this run stays for its schedules."
 	}
 	// A probe's next time is not news.

@@ -21,7 +21,7 @@ func (r *runner) startChores(ctx context.Context) (nudge, finish func()) {
 	var loops []chore.Loop
 	if r.Schedules != nil && !r.Served {
 		loops = append(loops,
-			chore.Start(chore.Until(ctx, func() (chore.Round, error) { return r.Schedules(ctx, r.goalID) }), r.Display.Line),
+			chore.Start(chore.Until(ctx, func() (chore.Round, error) { return r.tendSchedules(ctx) }), r.Display.Line),
 			chore.Start(chore.Until(ctx, func() (chore.Round, error) { return r.Lark(ctx) }), r.Display.Line))
 	}
 	loops = append(loops, chore.Start(func() (chore.Round, error) { return r.notify(ctx) }, r.Display.Line))
@@ -40,12 +40,19 @@ func (r *runner) fireSchedules(ctx context.Context) error {
 	if r.Schedules == nil || r.Served {
 		return nil
 	}
-	round, err := r.Schedules(ctx, r.goalID)
+	round, err := r.tendSchedules(ctx)
 	for _, line := range round.Lines {
 		r.Display.Line(line)
 	}
-	r.scheduled = round.Again != 0
 	return err
+}
+
+func (r *runner) tendSchedules(ctx context.Context) (chore.Round, error) {
+	round, err := r.Schedules(ctx, r.goalID)
+	if err == nil {
+		r.scheduled.Store(round.Again != 0)
+	}
+	return round, err
 }
 
 func (r *runner) notify(ctx context.Context) (round chore.Round, err error) {

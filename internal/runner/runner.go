@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"yomp/internal/config"
@@ -80,7 +81,7 @@ type runner struct {
 	bounds    verify.Bounds
 	noWait    bool
 	wasDone   bool // the Goal, at the start, so its monitors and schedules are what the run is for
-	scheduled bool
+	scheduled atomic.Bool
 	workers   []*worker
 
 	mu      sync.Mutex

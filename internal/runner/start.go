@@ -20,7 +20,7 @@ import (
 )
 
 // start makes sure that the run can work before it stores anything, so that bad
-// input leaves nothing behind. It is not ready if the run would end at once.
+// input leaves nothing behind. Only schedules that are due fire regardless. It is not ready if the run would end at once.
 func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready bool, err error) {
 	if err := admissible(by, &in.Order); err != nil {
 		return false, err
@@ -45,7 +45,7 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 	if err = r.DB.Preview(ctx, look); err == nil {
 		err = r.fireSchedules(ctx)
 	}
-	if err == nil && r.scheduled {
+	if err == nil && r.scheduled.Load() {
 		err = r.DB.Preview(ctx, look)
 	}
 	if err != nil {
@@ -130,7 +130,7 @@ func (r *runner) worthStarting(b *kernel.Board) bool {
 
 // watches reports whether the run stays with a Goal that is done, for what may reopen it or fall due.
 func (r *runner) watches(goal *model.Goal) bool {
-	return r.wasDone && !r.noWait && goal.Status == model.GoalDone && (goal.Monitors > 0 || r.scheduled)
+	return r.wasDone && !r.noWait && goal.Status == model.GoalDone && (goal.Monitors > 0 || r.scheduled.Load())
 }
 
 // onlyWaits reports whether time must pass before any launch or poll, for a Goal that

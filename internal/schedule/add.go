@@ -119,8 +119,11 @@ func update(call *op.Call, in updateInput) (One, error) {
 		}
 		var unmet model.Unmet
 		if in.When != (When{}) {
+			due := s.DueAt
 			_, err = s.set(in.When, tx.Now)
-			unmet.Add(err)
+			if unmet.Add(err); s.First <= due && due <= tx.Now {
+				s.DueAt = due // a time that has come still fires
+			}
 		}
 		if in.Narrative != nil {
 			if s.Action.Narrative = *in.Narrative; s.Action.Reports() && !s.Action.Narrative {

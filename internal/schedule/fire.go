@@ -25,6 +25,7 @@ func Goals(tx *store.Tx) []string {
 // Tend fires a Goal's due Schedules and sees their reports on. Any number of processes may call it at
 // once. Again is zero if time alone will bring nothing.
 func Tend(ctx context.Context, env op.Env, goalID string) (round chore.Round, err error) {
+	fired := map[string]bool{} // so that a slow command cannot keep the call going
 	for first := true; ; first = false {
 		var due, later []*Schedule
 		err = env.DB.Read(ctx, func(tx *store.Tx) error {
@@ -34,16 +35,17 @@ func Tend(ctx context.Context, env op.Env, goalID string) (round chore.Round, er
 		if err != nil || len(due)+len(later) == 0 {
 			return round, err
 		}
-		// A report that went out may have freed its Schedule for the next.
-		if !first && len(due) == 0 {
-			for _, s := range later {
+		// One at a time, since a report that has gone out may free its Schedule for the next.
+		i := slices.IndexFunc(due, func(s *Schedule) bool { return !fired[s.Key] })
+		if i < 0 && !first {
+			for _, s := range slices.Concat(due, later) {
 				round.Again = model.Earliest(round.Again, s.DueAt)
 			}
 			return round, nil
 		}
-		for _, s := range due {
-			line, err := s.fireIfDue(ctx, env)
-			if err != nil {
+		if i >= 0 {
+			line, err := due[i].fireIfDue(ctx, env)
+			if fired[due[i].Key] = true; err != nil {
 				return round, err
 			} else if line != "" {
 				round.Lines = append(round.Lines, line)
@@ -71,6 +73,8 @@ func survey(tx *store.Tx, goalID string) (due, later []*Schedule) {
 			later = append(later, s)
 		}
 	}
+	// Those with a command to wait for come last.
+	slices.SortStableFunc(due, func(a, b *Schedule) int { return min(len(a.Action.IfChanged), 1) - min(len(b.Action.IfChanged), 1) })
 	return due, later
 }
 
@@ -82,10 +86,18 @@ func (s *Schedule) waiting(tx *store.Tx) *report.Period {
 	return nil
 }
 
-// look runs the owner's command, if there is one.
+// look runs the owner's command, if there is one and anything could come of it.
 func (s *Schedule) look(ctx context.Context, env op.Env) (kernel.Reading, error) {
 	if s.Action.IfChanged == "" {
 		return kernel.Reading{Passed: true}, nil
+	}
+	busy := false
+	err := env.DB.Read(ctx, kernel.Attending(model.Actor{GoalID: s.GoalID}, func(b *kernel.Board) error {
+		busy = s.TodoID != "" && b.Underway(s.TodoID)
+		return nil
+	}))
+	if err != nil || busy {
+		return kernel.Reading{Passed: true, Digest: s.Seen}, err
 	}
 	reading, err := poll.Read(ctx, verify.Check{Command: s.Action.IfChanged, Dir: env.Dir, Timeout: kernel.ProbeTimeout})
 	if err != nil && ctx.Err() == nil {
@@ -116,8 +128,8 @@ func (s *Schedule) fireIfDue(ctx context.Context, env op.Env) (line string, err 
 			return err
 		}
 		at := max(c.Last(tx.Now), s.DueAt)
-		fired, err := s.fire(tx, b, cmp.Or(s.LastAt, c.Last(s.DueAt-1)), at, reading)
-		line, s.LastAt, s.DueAt = fired.news, at, c.Next(at)
+		fired, err := s.fire(tx, b, s.Since, at, reading)
+		line, s.LastAt, s.Since, s.DueAt = fired.news, at, at, c.Next(at)
 		schedules.Update(tx, s)
 		return err
 	})

@@ -73,11 +73,16 @@ func TestWhatTheOwnerWritesInLark(t *testing.T) {
 			got := w.relay()
 			w.want(len(got) == 1 && strings.Contains(got[0], want) && w.gateStatus(gate) == "open", "%q got %q", text, got)
 		}
-		w.lark.ReplyTo(asked, boss, "approve?")
+		for _, text := range []string{"@_user_1 approve", "approve uzjj6"} {
+			w.lark.ReplyTo(asked, boss, text)
+		}
+		for _, text := range []string{"approve?", "Approve or reject, you say", "同意 吗", "approve. Or is it risky？"} {
+			w.lark.ReplyTo(asked, boss, text)
+		}
 		w.lark.Say(w.chat, boss, "Confirm that the build is green")
 		w.relay()
 		queue := w.must("", "chat show", args{"conversation_id": conversation}).json
-		w.want(strings.Count(queue, `"queued"`) == 2 && w.gateStatus(gate) == "open", "the conversation is %s", queue)
+		w.want(strings.Count(queue, `"queued"`) == 5 && w.gateStatus(gate) == "open", "the conversation is %s", queue)
 		w.lark.ReplyTo(asked, boss, "拒绝，先别发布")
 		w.lark.Say(w.chat, boss, "approve "+gate)
 		got := w.relay()

@@ -144,7 +144,7 @@ func fireNow(call *op.Call, in nameRef) (fired Fired, err error) {
 		if err = cmp.Or(err, s.unready(tx, b.Goal)); err != nil {
 			return Fired{}, err
 		}
-		fired, err := s.fire(tx, b, min(cmp.Or(s.LastAt, c.Last(s.DueAt-1)), c.Last(tx.Now)), tx.Now+1, reading)
+		fired, err := s.fire(tx, b, min(s.Since, c.Last(tx.Now)), tx.Now+1, reading)
 		schedules.Update(tx, s)
 		return fired, err
 	})

@@ -185,6 +185,7 @@ func TestAnOutcomeThatCannotBeLearnedIsHeld(t *testing.T) {
 				w.must("", settle, in)
 				w.tend()
 				p := w.must("", "report show", args{"period_id": held.ID}).Period
+				w.want(len(w.must("", "effect list", args{}).Effects) == 0, "an Effect is left unknown")
 				w.want(string(p.Delivery) == want.state && p.ClosedAt != 0 && len(w.lark.Sent(w.chat)) == want.sent, "Lark has %d messages", len(w.lark.Sent(w.chat)))
 			})
 		})
@@ -235,7 +236,13 @@ func TestWhatCannotBeReadBackIsOnlySent(t *testing.T) {
 
 		w.newGoal()
 		w.weekly(args{"to": "lark:" + w.chat})
-		w.faultOnce(larktest.Get, larktest.Forbid)
+		var reads atomic.Int64
+		w.lark.Fault(func(call larktest.Call) larktest.Fault {
+			if call != larktest.Get && call != larktest.List {
+				return larktest.None
+			}
+			return []larktest.Fault{larktest.Limit, larktest.Forbid}[min(reads.Add(1)-1, 1)]
+		})
 		w.pass(model.Day)
 		w.tend()
 		w.expect("generated/sent")
@@ -312,9 +319,7 @@ func TestAFailedGenerationCanBeRetiredAndNeverReplays(t *testing.T) {
 		w.refused(model.Conflict, "", "report send", args{"period_id": failed.ID})
 		w.pass(7 * model.Day)
 		w.tend()
-		w.take(model.KindReport)
-		w.must("ada", "done", args{"note": "Two Turns failed."})
-		w.tend()
+		w.want(w.must("ada", "next", args{}).Action == "stop", "the failure is itself to be narrated")
 		w.expect("generated/delivered", "failed/retired")
 		got := w.received(to)
 		w.want(len(got) == 1 && !strings.Contains(got[0], "Stream the reader"), "the conversation has %q", got)
@@ -344,13 +349,14 @@ func TestANarrativeIsValidated(t *testing.T) {
 		w.tend()
 		turn := w.take(model.KindReport)
 		w.want(strings.Contains(turn.Brief, "Use base64json (claimed, Todo "+done), "the brief is %s", turn.Brief)
-		for _, text := range []string{"", " \n", "See [zzzzzzzzzz].", "Todo q7q7 landed.", "完成了k3x7d2nfra。", "Commit 9fceb02d fixed it.", strings.Repeat("长", 8001)} {
+		for _, text := range []string{"", " \n", "See [zzzzzzzzzz].", "Todo q7q7 landed.", "完成了k3x7d2nfra。", "Commit 9fceb02d fixed it.",
+			"Todo qwertyuiop landed.", "See [" + done + ", asdfghjklz].", "Commit 12345678.", "[base64json]", strings.Repeat("长", 8001)} {
 			w.refused(model.CheckFailed, "ada", "done", args{"note": text})
 		}
 		w.refused(model.Blocked, "ada", "todo add", args{"title": "More"})
 		w.refused(model.Blocked, "", "todo close", args{"todo_id": turn.Todo.ID})
 		w.refused(model.OwnerOnly, "bob", "todo drop", args{"todo_id": turn.Todo.ID})
-		w.must("ada", "done", args{"note": fmt.Sprintf("Everything we understand: base64json [%s] took Turn 1 of 1234567, and each Todo 200ms. See Turn %s.\nNeeds you", done[:6], turn.TurnID)})
+		w.must("ada", "done", args{"note": fmt.Sprintf("Everything we understand: base64json [%s] took Turn 1 of 1234567, and each Todo 200ms. It moved argv[index] to ed25519, as one Turn introduced. See [Turn %s].\nNeeds you", done[:6], turn.TurnID)})
 		w.tend()
 		w.expect("generated/delivered")
 	})

@@ -6,16 +6,16 @@ func preset(name string) (cron string, action Action) {
 	case "triage":
 		return "0 9 * * *", Action{
 			Todo: "Triage the latest changes", Priority: "P1",
-			Body: "Read the latest commits, and the Goal's open Todos. Look for regressions, missing tests and work that was left half done. " +
+			Body: "Read the commits below with git show, since your folder may lack them, and the Goal's open Todos. Look for regressions, missing tests and work that was left half done. " +
 				"Add a Todo for each finding that has none, and fix nothing here. Then drop this Todo, with your findings as the note.",
 			IfChanged: "git log --branches --remotes --oneline -n 20",
 		}
 	case "changelog":
 		return "0 16 * * fri", Action{
 			Todo: "Draft the changelog", Priority: "P3", WriteScope: []string{"CHANGELOG.md"},
-			Body: "Bring the Unreleased section of CHANGELOG.md up to date with the commits in your folder that it lacks. " +
+			Body: "Bring the Unreleased section of CHANGELOG.md up to date with the commits below that it lacks. Read them with git show, since your folder may lack them. " +
 				"Write for the project's users, in the file's own style, and leave out what they would not notice. Release nothing.",
-			IfChanged: `git log --branches --oneline -n 20 -- . ":!CHANGELOG.md"`,
+			IfChanged: `git log HEAD --branches=yomp --oneline -n 20 -- . ":!CHANGELOG.md"`,
 		}
 	case "pull-requests":
 		return "*/30 * * * *", Action{

@@ -28,6 +28,7 @@ type Schedule struct {
 	TodoID  string     `json:"last_todo_id,omitempty" db:"todo_id"`
 	Trouble string     `json:"trouble,omitempty" db:"trouble"` // why its command told it nothing
 
+	Since       model.Time          `json:"-" db:"since"` // where its next report starts
 	Rev         int64               `json:"-" db:"rev"`
 	Seen        string              `json:"-" db:"seen"` // the digest of the output that its last Todo was about
 	Destination courier.Destination `json:"-" db:"destination"`
@@ -108,6 +109,9 @@ func (s *Schedule) set(w When, after model.Time) (c calendar.Calendar, err error
 	}
 	if err == nil {
 		s.Zone, s.DueAt = c.Zone.String(), c.Next(max(after, s.First-1, s.LastAt))
+		if s.LastAt == 0 {
+			s.Since = model.Earliest(s.Since, c.Last(s.DueAt-1))
+		}
 	}
 	return c, err
 }

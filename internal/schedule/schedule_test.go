@@ -61,6 +61,18 @@ func TestAFirstDateAndAnExtraReport(t *testing.T) {
 	})
 }
 
+func TestAnUpdateLosesNoTimeThatHasCome(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		to := w.weekly(args{}).To
+		w.finish("Stream the reader")
+		w.pass(3 * model.Day)
+		w.must("", "schedule update", args{"name": "weekly", "daily": "8"})
+		w.tend()
+		got := w.received(to)
+		w.want(len(got) == 1 && strings.Contains(got[0], "Stream the reader"), "the conversation has %q", got)
+	})
+}
+
 func TestProcessesThatRaceFireOnce(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		path := filepath.Join(w.TempDir(), "all.txt")

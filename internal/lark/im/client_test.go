@@ -129,7 +129,7 @@ func TestAUsersReplyLosesItsMentions(t *testing.T) {
 	w := newWorld(t)
 	parent := w.send("", "May I?")
 	id := w.ReplyTo(parent, "ou_ann", "@_user_1 yes, tell @_user_10 so @_all")
-	want := im.Message{ID: id, ChatID: chat, ParentID: parent, SenderID: "ou_ann", FromUser: true, At: noon, Text: "yes, tell so"}
+	want := im.Message{ID: id, ChatID: chat, ParentID: parent, SenderID: "ou_ann", FromUser: true, Aside: true, At: noon, Text: "yes, tell so"}
 	if got := w.get(id); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

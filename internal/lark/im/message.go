@@ -15,6 +15,7 @@ type Message struct {
 	SenderID   string // a user's open id, or an app's id
 	Ours       bool   // sent by this app
 	FromUser   bool
+	Aside      bool // it mentions somebody who is not known to be this app
 	Deleted    bool
 	At         model.Time
 	Text       string // of a text or a post, and otherwise empty; a user's is trimmed and has no @-mentions
@@ -40,7 +41,7 @@ type item struct {
 		Type string `json:"sender_type"`
 	}
 	Body     struct{ Content string }
-	Mentions []struct{ Key string }
+	Mentions []struct{ Key, ID string }
 }
 
 func (it item) message(appID string) Message {
@@ -51,6 +52,9 @@ func (it item) message(appID string) Message {
 		Deleted:  it.Deleted,
 		At:       model.Time(it.Created),
 		Text:     it.text(),
+	}
+	for _, mention := range it.Mentions {
+		m.Aside = m.Aside || mention.ID != appID
 	}
 	if m.FromUser {
 		m.Text = it.withoutMentions(m.Text)

@@ -137,7 +137,7 @@ CREATE INDEX messages_due ON messages (conversation_id) WHERE status IN ('queued
 
 CREATE TABLE schedules (
   schedule_key TEXT PRIMARY KEY, goal_id TEXT NOT NULL, name TEXT NOT NULL, cron TEXT NOT NULL, zone TEXT NOT NULL, paused BIGINT NOT NULL,
-  first_at BIGINT NOT NULL, due_at BIGINT NOT NULL, last_at BIGINT NOT NULL, rev BIGINT NOT NULL,
+  first_at BIGINT NOT NULL, due_at BIGINT NOT NULL, last_at BIGINT NOT NULL, since BIGINT NOT NULL, rev BIGINT NOT NULL,
   todo_id TEXT NOT NULL, seen TEXT NOT NULL, trouble TEXT NOT NULL, destination TEXT NOT NULL, action TEXT NOT NULL
 ) WITHOUT ROWID;
 
@@ -152,7 +152,7 @@ CREATE INDEX periods_listed ON periods (goal_id, closed_at);
 -- A text on its way to a destination, part by part. Its body is a blob.
 CREATE TABLE letters (
   letter_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, status TEXT NOT NULL, arrived BIGINT NOT NULL, unread BIGINT NOT NULL,
-  posted_at BIGINT NOT NULL, settled_at BIGINT NOT NULL, due_at BIGINT NOT NULL, sending TEXT NOT NULL, sending_at BIGINT NOT NULL,
+  posted_at BIGINT NOT NULL, settled_at BIGINT NOT NULL, due_at BIGINT NOT NULL, sending TEXT NOT NULL, sending_at BIGINT NOT NULL, receipt TEXT NOT NULL,
   attempts BIGINT NOT NULL, setbacks BIGINT NOT NULL, resends BIGINT NOT NULL,
   destination TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, ends TEXT NOT NULL, reason TEXT NOT NULL
 ) WITHOUT ROWID;
@@ -172,3 +172,14 @@ CREATE TABLE records (
 CREATE INDEX records_history ON records (goal_id, seq);
 CREATE INDEX records_standing ON records (goal_id, kind, status, seq) WHERE latest = 1;
 CREATE TABLE links (to_id TEXT NOT NULL, from_id TEXT NOT NULL, relation TEXT NOT NULL, PRIMARY KEY (to_id, from_id, relation)) WITHOUT ROWID;
+
+-- Frozen sources, which are blobs, and what models made of them.
+CREATE TABLE packs (
+  pack_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, digest TEXT NOT NULL, created_at BIGINT NOT NULL,
+  spent TEXT NOT NULL, usage TEXT NOT NULL, sources TEXT NOT NULL, episodes TEXT NOT NULL
+);
+CREATE TABLE analyses (
+  analysis_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, pack_id TEXT NOT NULL, reuse_key TEXT NOT NULL, state TEXT NOT NULL, stopping BIGINT NOT NULL,
+  runner TEXT NOT NULL, started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL,
+  method TEXT NOT NULL, host TEXT NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL, usage TEXT NOT NULL, reason TEXT NOT NULL, result TEXT NOT NULL, answer TEXT NOT NULL
+);
