@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"schedule", "lark"},
 	{"report"},
 	{"courier"},
-	{"chat", "delegation"},
+	{"research", "chat", "delegation"},
 	{"runner", "attached", "view"},
 	{"workspace", "poll", "notice", "lark/login"},
 	{"brief", "verify"},

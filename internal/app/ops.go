@@ -21,6 +21,7 @@ import (
 	"yomp/internal/op"
 	"yomp/internal/poll"
 	"yomp/internal/report"
+	"yomp/internal/research"
 	"yomp/internal/runner"
 	"yomp/internal/schedule"
 	"yomp/internal/store"
@@ -30,7 +31,7 @@ import (
 // Ops lists every operation.
 func Ops() []op.Op {
 	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(),
+		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(), research.Ops(),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ func (s *session) operation(o op.Op) command {
 			ctx := context.Background()
 			if o.Long {
 				ctx = interruptible()
+			}
+			if o.Talkative && s.format == "text" {
+				project.Progress = func(text string) { fmt.Fprintln(s.stderr, op.Escape(text)) }
 			}
 			by, err := s.actor()
 			if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -17,14 +18,16 @@ func (p *page) explored(result any) bool {
 		for _, r := range value.Records {
 			p.recordLine(r)
 		}
-		switch more := model.Known(value.Matched) - len(value.Records); {
-		case more > 0:
-			p.line("and %d more; raise --limit to see them.", more)
+		switch {
+		case value.More:
+			p.line("There are more; raise --limit to see them.")
 		case value.Before != 0:
 			p.line("There is more: add --before %d.", value.Before)
 		case len(value.Records) == 0:
 			p.line("There is no such record.")
 		}
+	case *explore.Comparison:
+		p.WriteString(cmp.Or(value.Patch, "They are the same.\n"))
 	case *explore.Graph:
 		if p.WriteString(value.Mermaid); value.Partial {
 			p.line("  %%%% There are earlier records; raise --limit to see them.")

@@ -24,18 +24,16 @@ func resolvePath(env op.Env, typed string) (string, error) {
 	path := typed
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") { // no shell expands it after a colon
 		path = filepath.Join(home, path[2:])
-	} else if env.Remote && !filepath.IsAbs(path) {
-		path = filepath.Join(env.Dir, path)
 	}
-	path, err := filepath.Abs(path)
+	path = env.Absolute(path)
 	info, _ := os.Stat(path)
 	switch folder := os.IsPathSeparator(typed[len(typed)-1]); {
 	case info == nil && folder, info != nil && info.IsDir():
 		path = strings.TrimSuffix(path, string(os.PathSeparator)) + string(os.PathSeparator)
 	case info != nil && (folder || !info.Mode().IsRegular()):
-		err = model.Errorf(model.Invalid, "Reports cannot be written to %s.", typed).Then("Name a folder or an ordinary file.")
+		return "", model.Errorf(model.Invalid, "Reports cannot be written to %s.", typed).Then("Name a folder or an ordinary file.")
 	}
-	return path, err
+	return path, nil
 }
 
 // file adds a Letter to the end of a file that lacks it, so nothing is overwritten and nothing written twice.

@@ -95,6 +95,11 @@ var labels = map[string]string{
 	"mon": "Monday", "tue": "Tuesday", "wed": "Wednesday", "thu": "Thursday", "fri": "Friday", "sat": "Saturday", "sun": "Sunday",
 	"schedule report": "Send a report", "schedule todo": "Add a Todo", "schedule repeat": "Repeat a Todo",
 	"schedule triage": "Triage new commits", "schedule changelog": "Draft the changelog", "schedule pull-requests": "Watch pull requests",
+	"question": "Question", "hypothesis": "Hypothesis", "experiment": "Experiment", "finding": "Finding", "measured": "Measured by yomp",
+	"answered": "Answered", "planned": "Planned", "tentative": "Tentative", "refuted": "Refuted", "refused": "Refused", "historical": "Historical", "changed": "Changed since",
+	"supports": "It supports", "refutes": "It refutes", "answers": "It answers", "depends_on": "It depends on",
+	"supports it": "Supports it", "refutes it": "Refutes it", "answers it": "Answers it", "depends_on it": "Depends on it",
+	"on_goal": "On goal", "informative": "Informative", "evidence_used": "Evidence used", "redundant": "Redundant", "yes": "Yes", "no": "No", "from": "From", "to": "To",
 	"default": "Default", "machine": "Machine", "goal": "Goal", "owner": "you",
 
 	"objective": "Objective", "check": "Check", "check_timeout": "Check timeout", "protect": "Protected paths", "reviews": "Reviews", "review_every": "Plan review",

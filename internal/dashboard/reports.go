@@ -2,12 +2,10 @@ package dashboard
 
 import (
 	"cmp"
-	"io"
 	"net/url"
 	"slices"
 	"strings"
 
-	"yomp/internal/git"
 	"yomp/internal/model"
 	"yomp/internal/report"
 )
@@ -56,10 +54,7 @@ func (v *visit) drawReport(page reportPage) error {
 	if page.Markdown == "" {
 		return v.draw("report", v.t("Reports"), page)
 	}
-	return v.download(page.Report.GoalID+"-report.md", "text/markdown; charset=utf-8", func(w io.Writer, _ git.Repo) error {
-		_, err := io.WriteString(w, page.Markdown)
-		return err
-	})
+	return v.downloadMarkdown(page.Report.GoalID+"-report.md", page.Markdown)
 }
 
 // shares are the tokens and dollars of one accepted Todo.

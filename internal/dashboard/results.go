@@ -54,6 +54,13 @@ func (v *visit) download(name, kind string, send func(io.Writer, git.Repo) error
 	return err
 }
 
+func (v *visit) downloadMarkdown(name, document string) error {
+	return v.download(name, "text/markdown; charset=utf-8", func(w io.Writer, _ git.Repo) error {
+		_, err := io.WriteString(w, document)
+		return err
+	})
+}
+
 var errNotKept = model.Errorf(model.NotFound, "There is no such file to download.").Then("Go back to the page, and reload it.")
 
 func exportResults(v *visit) error {

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"yomp/internal/model"
-	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -27,27 +26,41 @@ type Advice struct {
 }
 
 // considered is how many of the latest Records of each kind and status are weighed, so that a brief's cost stays flat.
-const considered = 60
+const considered = 50
 
 // Advise picks the Records that bear most on a Todo.
 func Advise(tx *store.Tx, goalID, mode string, todo *model.Todo) (a Advice) {
-	latest := func(kind Kind, status Status) []*Record {
-		return listInput{Kind: kind, Status: status}.read(tx, goalID, considered).Records
+	wanted := terms(todo.Title + " " + model.Shorten(todo.Body, 500))
+	latest := func(kind Kind, status Status) (all []candidate) {
+		var c candidate
+		tx.Each(`SELECT record_id, todo_id, title || ' ' || substr(body, 1, 200) FROM records WHERE goal_id = $1 AND kind = $2 AND status = $3 AND latest = 1 ORDER BY seq DESC LIMIT $4`,
+			[]any{goalID, kind, status, considered}, []any{&c.id, &c.todoID, &c.text}, func() { all = append(all, c) })
+		return all
 	}
-	a.Findings = closest(todo, 5, latest(Finding, Confirmed), latest(Hypothesis, Confirmed), latest(Finding, Tentative))
-	a.DeadEnds = closest(todo, 4, latest(Finding, Refuted), latest(Hypothesis, Refuted))
-	if mode != Planning {
-		return a
+	pick := func(limit int, fits func(*Record) bool, groups ...[]candidate) (picked []*Record) {
+		for _, c := range rank(slices.Concat(groups...), wanted, todo.ID) {
+			if len(picked) == limit {
+				break
+			} else if r := Read(tx, c.id); fits == nil || fits(r) {
+				picked = append(picked, r)
+			}
+		}
+		return picked
 	}
-	// What is planned and can start, what nothing has tested, and what nothing answers.
-	ready := slices.DeleteFunc(latest(Experiment, Planned), func(r *Record) bool {
-		return slices.ContainsFunc(r.Links, func(l Link) bool { return l.Relation == DependsOn && !settled(Read(tx, l.To)) })
-	})
-	addressed := func(r *Record) bool {
-		return store.Value[int](tx, `SELECT 1 FROM links WHERE to_id = $1 AND relation <> 'depends_on' LIMIT 1`, r.ID) == 1
+	a.Findings = pick(5, nil, latest(Finding, Confirmed), latest(Hypothesis, Confirmed), latest(Finding, Tentative))
+	a.DeadEnds = pick(4, nil, latest(Finding, Refuted), latest(Hypothesis, Refuted))
+	if mode == Planning {
+		a.Next = pick(3, func(r *Record) bool { return untried(tx, r) }, latest(Experiment, Planned), latest(Hypothesis, Tentative), latest(Question, Open))
 	}
-	a.Next = closest(todo, 3, ready, slices.DeleteFunc(latest(Hypothesis, Tentative), addressed), slices.DeleteFunc(latest(Question, Open), addressed))
 	return a
+}
+
+// untried is an experiment that can start, a hypothesis that nothing has tested, or a question that nothing answers.
+func untried(tx *store.Tx, r *Record) bool {
+	if r.Kind == Experiment {
+		return !slices.ContainsFunc(r.Links, func(l Link) bool { return l.Relation == DependsOn && !settled(Read(tx, l.To)) })
+	}
+	return store.Value[int](tx, `SELECT 1 FROM links WHERE to_id = $1 AND relation <> 'depends_on' LIMIT 1`, r.ID) == 0
 }
 
 // settled says that an experiment need no longer wait for a Record. It is there to test a hypothesis or a question, so only refuting those stops it.
@@ -55,42 +68,45 @@ func settled(r *Record) bool {
 	return r.Status != Planned && r.Status != Refuted && r.Status != Withdrawn
 }
 
-// closest ranks by the rare words that a Record shares with the Todo. Among equals, the earlier group and then the later Record wins.
-func closest(todo *model.Todo, limit int, groups ...[]*Record) []*Record {
-	all, wanted := slices.Concat(groups...), terms(todo.Title+" "+model.Shorten(todo.Body, 2000))
-	shared, having := map[*Record][]string{}, map[string]int{}
-	for _, r := range all {
-		for term := range terms(r.Title + " " + model.Shorten(r.Body, 500)) {
-			if wanted[term] {
-				shared[r], having[term] = append(shared[r], term), having[term]+1
-			}
-		}
-	}
-	score := map[*Record]int{}
-	for _, r := range all {
-		for _, term := range shared[r] {
-			score[r] += int(100 * math.Log(float64(len(all)+1)/float64(having[term])))
-		}
-		if r.TodoID == todo.ID {
-			score[r] += 200
-		}
-	}
-	slices.SortStableFunc(all, func(a, b *Record) int { return cmp.Compare(score[b], score[a]) })
-	return all[:min(len(all), limit)]
+type candidate struct {
+	id, todoID, text string
+	score            float64
 }
 
-// terms are a text's longer words and, in scripts without spaces, its pairs of characters.
-func terms(text string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(shelf.Fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		runes := []rune(word)
-		if !slices.ContainsFunc(runes, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }) {
-			set[word] = len(runes) > 2
-			continue
-		}
-		for i := 1; i < len(runes); i++ {
-			set[string(runes[i-1:i+1])] = true
+// rank goes by the rare terms that a Record shares with the Todo. Among equals, the earlier one stays ahead.
+func rank(all []candidate, wanted []string, todoID string) []candidate {
+	for i := range all {
+		if all[i].text = strings.ToLower(all[i].text); all[i].todoID == todoID {
+			all[i].score = 2
 		}
 	}
-	return set
+	for _, term := range wanted {
+		var having []int
+		for i, c := range all {
+			if strings.Contains(c.text, term) {
+				having = append(having, i)
+			}
+		}
+		for _, i := range having {
+			all[i].score += math.Log(float64(len(all)+1) / float64(len(having)))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	return all
+}
+
+// terms are a text's first few longer words and, in scripts without spaces, pairs of characters.
+func terms(text string) (all []string) {
+	const most = 48
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		runes := []rune(word)
+		unspaced := slices.ContainsFunc(runes, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) })
+		for i := 1; unspaced && i < len(runes); i++ {
+			all = append(all, string(runes[i-1:i+1]))
+		}
+		if !unspaced && len(runes) > 3 {
+			all = append(all, word)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all[:min(len(all), most)])))
 }

@@ -23,6 +23,7 @@ func Ops() []op.Op {
 		}, update),
 		op.Read(op.Spec{Name: "explore list", Summary: "List the records, latest first", Example: "yomp explore list --kind finding --status refuted"}, list),
 		op.Read(op.Spec{Name: "explore show", Summary: "Read a record, with its links and earlier versions", Example: "yomp explore show h4x2"}, show),
+		op.Read(op.Spec{Name: "explore compare", Summary: "Show what changed between two versions of a record", Example: "yomp explore compare h4x2 --from 1 --to 3"}, compare),
 		op.Read(op.Spec{Name: "explore search", Tool: true, Summary: "Find records by their words", Example: `yomp explore search "parser cache"`}, search),
 		op.Read(op.Spec{Name: "explore graph", Summary: "Print the records and their links, as Mermaid or JSON", Example: "yomp explore graph > graph.mmd"}, graph),
 	}

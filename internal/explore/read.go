@@ -10,6 +10,7 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/shelf"
 	"yomp/internal/store"
 )
 
@@ -40,8 +41,8 @@ func incoming(tx *store.Tx, id string) (edges []Edge) {
 // List is Records, latest first.
 type List struct {
 	Records []*Record `json:"records"`
-	Matched *int      `json:"matched,omitempty"` // by a search
-	Before  int64     `json:"before,omitempty"`  // give this for the next page
+	More    bool      `json:"more,omitempty"`   // a search found more
+	Before  int64     `json:"before,omitempty"` // give this for the next page
 }
 
 type listInput struct {
@@ -77,15 +78,14 @@ func (in listInput) read(tx *store.Tx, goalID string, limit int) (l List) {
 	return l
 }
 
-// Find lists the ids of the Records of which some version has all of a query's words, latest first.
-func Find(b *kernel.Board, query string) []string {
-	ids := b.Shelves(shelves).Find(query)
-	slices.Reverse(ids)
-	seen := make(map[string]bool, len(ids))
-	return slices.DeleteFunc(ids, func(id string) (again bool) {
-		again, seen[id] = seen[id], true
-		return again
-	})
+// Search finds the Records of which some version has all of a query's words, latest first.
+func Search(tx *store.Tx, b *kernel.Board, query string, limit int) List {
+	ids, more := shelf.First(b.Shelves(shelves).Find(query), limit)
+	l := List{Records: []*Record{}, More: more}
+	for _, id := range ids {
+		l.Records = append(l.Records, Read(tx, id))
+	}
+	return l
 }
 
 type searchInput struct {
@@ -98,12 +98,7 @@ func search(tx *store.Tx, by model.Actor, in searchInput) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	ids := Find(b, in.Query)
-	l := List{Records: []*Record{}, Matched: new(len(ids))}
-	for _, id := range ids[:min(len(ids), op.Size(in.Limit, 10))] {
-		l.Records = append(l.Records, Read(tx, id))
-	}
-	return l, nil
+	return Search(tx, b, in.Query, op.Size(in.Limit, 10)), nil
 }
 
 // Graph is the result of `explore graph`.

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+
 	"yomp/internal/model"
 	"yomp/internal/shelf"
 )
@@ -32,7 +34,8 @@ type searchInput struct {
 }
 
 func (b *Board) searchTodos(in searchInput) (TodoList, error) {
-	ids := b.Shelves("todos").Find(in.Query)
+	ids := slices.Collect(b.Shelves("todos").Find(in.Query))
+	slices.Reverse(ids)
 	list := &Listing{Todos: []*model.Todo{}, Matched: int64(len(ids))}
 	ids = ids[min(in.Offset, list.Matched):]
 	for _, id := range ids[:min(len(ids), in.size())] {

@@ -44,7 +44,7 @@ func NewServer(env op.Env, by model.Actor, version string) *sdk.Server {
 		server.AddReceivingMiddleware(lazily(env))
 	}
 	for _, o := range app.Ops() {
-		if !list.offers(o) {
+		if !list.offers(o) || list.replying && by.ConversationID == "" {
 			continue
 		}
 		server.AddTool(list.describe(o), func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

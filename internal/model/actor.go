@@ -12,7 +12,7 @@ type Actor struct {
 	TurnID  string
 	Unnamed bool // AgentID was made up from a host's marker, so a Turn's own Agent overrides it
 
-	// These are set for a model that is replying in a conversation.
+	// These are set for a model that is replying in a conversation. One that analyses a pack has only a ReplyID, and can only read.
 	ConversationID, ReplyID string
 }
 

@@ -37,3 +37,12 @@ func (u Usage) Amounts() (amounts []string) {
 	}
 	return amounts
 }
+
+// Spend is what one Turn that has ended cost.
+func (t *Turn) Spend() Spend {
+	spend := Spend{Turns: 1, Time: t.EndedAt.Sub(t.StartedAt), USD: t.Usage.USD, Unmeasured: 1}
+	if t.Usage.Tokens != nil {
+		spend.Tokens, spend.Unmeasured = new(t.Usage.Tokens.Total()), 0
+	}
+	return spend
+}

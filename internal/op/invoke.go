@@ -46,7 +46,7 @@ func (o Op) Invoke(ctx context.Context, env Env, by model.Actor, input []byte) (
 		return Result{}, model.Errorf(model.OwnerOnly, "Only the owner may run %s, and this caller is an agent.", o.Name).
 			Then("Ask the owner to do it from their own terminal.")
 	}
-	if o.Writes && !o.InReply && call.By.ReplyID != "" {
+	if o.Writes && call.By.ReplyID != "" && (!o.InReply || call.By.ConversationID == "") {
 		return Result{}, model.Errorf(model.Blocked, "A conversation changes nothing itself, so it cannot run %s.", o.Name).Then("Propose the change with chat propose, for the person to confirm.")
 	}
 	if call.DryRun || call.Expect != "" || call.OperationID != "" {

@@ -4,6 +4,7 @@ package op
 
 import (
 	"context"
+	"path/filepath"
 	"reflect"
 
 	"yomp/internal/model"
@@ -19,6 +20,7 @@ type Spec struct {
 	OwnerOnly bool
 	Tool      bool // agents get it over MCP
 	InReply   bool // a write that a conversation's model may make
+	Talkative bool // the command line shows its progress
 	Lasting   bool // an Agent may repeat its operation id in a later Turn
 }
 
@@ -96,6 +98,15 @@ type Env struct {
 	Remote bool
 	// Progress, if set, hears what a long operation is doing. Calls may overlap.
 	Progress func(text string)
+}
+
+// Absolute completes a caller's path. Another process's starts from the project, since its own folder is unknown.
+func (env Env) Absolute(path string) string {
+	if env.Remote && !filepath.IsAbs(path) {
+		path = filepath.Join(env.Dir, path)
+	}
+	absolute, _ := filepath.Abs(path) // the working folder was read at the start
+	return absolute
 }
 
 // Call is one invocation.

@@ -5,9 +5,11 @@ import (
 	"context"
 	"os"
 
+	"yomp/internal/config"
 	"yomp/internal/git"
 	"yomp/internal/host"
 	"yomp/internal/model"
+	"yomp/internal/op"
 	"yomp/internal/workspace"
 )
 
@@ -74,3 +76,14 @@ func (v *Voice) Close() {
 
 // Ending is the kernel's word for a host's failure.
 func Ending(failure *host.Failure) model.Ending { return cmp.Or(endings[failure.Class], model.Crashed) }
+
+// Choose gives the settings that a Voice would have, with one host. Only if none is named does it probe for the first that is ready.
+func Choose(ctx context.Context, env op.Env, goal *model.Goal, flags model.Config) (config.Resolved, error) {
+	settings, err := config.Resolve(remember(goal.Config, flags), model.Config{})
+	if err == nil && len(settings.Host) == 0 {
+		var h probed
+		_, h, err = lone(ctx, World{Env: env}, goal.Config, flags)
+		settings.Host = []string{h.name}
+	}
+	return settings, err
+}

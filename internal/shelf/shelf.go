@@ -3,7 +3,10 @@
 package shelf
 
 import (
+	"database/sql"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/cases"
@@ -58,6 +61,7 @@ func (s *Stack) Add(key, text string) int64 {
 	}
 	if len(s.top.lines) > full {
 		s.put(s.top)
+		s.tx.Exec(`INSERT INTO sieves (name, number, bits) VALUES ($1, $2, $3)`, s.name, s.top.number, sieveOf(s.top.lines))
 		s.top = &shelf{number: s.top.number + 1}
 	}
 	s.top.lines = append(s.top.lines, line(key, text)...)
@@ -79,6 +83,7 @@ func (s *Stack) Replace(number int64, key, text string) {
 	}
 	on.lines = lines
 	s.put(on)
+	s.tx.Exec(`UPDATE sieves SET bits = $3 WHERE name = $1 AND number = $2`, s.name, number, sieveOf(lines))
 }
 
 func (s *Stack) put(on *shelf) {
@@ -86,22 +91,67 @@ func (s *Stack) put(on *shelf) {
 		ON CONFLICT (name, number) DO UPDATE SET lines = excluded.lines`, s.name, on.number, string(on.lines))
 }
 
-// Find lists the keys of the items that have all of a query's words, oldest first.
-func (s *Stack) Find(query string) (keys []string) {
+// candidates lists the shelves that may have all of some words, latest first. The last one has no sieve yet.
+func (s *Stack) candidates(words []string) (numbers []any) {
+	var wanted []uint32
+	bits(strings.Join(words, " "), func(bit uint32) { wanted = append(wanted, bit) })
+	var number, top int64
+	var sieve sql.RawBytes
+	s.tx.Each(`SELECT number, bits FROM sieves WHERE name = $1 ORDER BY number`, []any{s.name}, []any{&number, &sieve}, func() {
+		if top = number + 1; passes(sieve, wanted) {
+			numbers = append(numbers, number)
+		}
+	})
+	numbers = append(numbers, top)
+	slices.Reverse(numbers)
+	return numbers
+}
+
+// Find gives the keys of the items that have all of a query's words, latest first. It reads no further than its caller does.
+func (s *Stack) Find(query string) iter.Seq[string] {
 	words := strings.Fields(Fold(query))
 	lacks := func(text string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	}
-	var lines string
-	s.tx.Each(`SELECT lines FROM shelves WHERE name = $1 ORDER BY number`, []any{s.name}, []any{&lines}, func() {
-		if lacks(lines) {
-			return
+	return func(yield func(string) bool) {
+		const batch = 32
+		marks := "$2"
+		for i := 3; i <= batch+1; i++ {
+			marks += ", $" + strconv.Itoa(i)
 		}
-		for line := range strings.Lines(lines) {
-			if key, text, _ := strings.Cut(line, " "); !lacks(text) {
-				keys = append(keys, strings.Clone(key)) // or it would keep its whole shelf in memory
+		for numbers := range slices.Chunk(s.candidates(words), batch) {
+			// One statement serves every batch, so a short one is filled up.
+			args := slices.Concat([]any{s.name}, numbers, slices.Repeat(numbers[:1], batch-len(numbers)))
+			var keys []string
+			for _, lines := range store.Values[string](s.tx, `SELECT lines FROM shelves WHERE name = $1 AND number IN (`+marks+`) ORDER BY number`, args...) {
+				if lacks(lines) {
+					continue
+				}
+				for line := range strings.Lines(lines) {
+					if key, text, _ := strings.Cut(line, " "); !lacks(text) {
+						keys = append(keys, strings.Clone(key)) // or it would keep its whole shelf in memory
+					}
+				}
+			}
+			for _, key := range slices.Backward(keys) {
+				if !yield(key) {
+					return
+				}
 			}
 		}
-	})
-	return keys
+	}
+}
+
+// First takes up to so many distinct keys, and reports whether there are more.
+func First(keys iter.Seq[string], limit int) (first []string, more bool) {
+	seen := map[string]bool{}
+	for key := range keys {
+		if seen[key] {
+			continue
+		} else if len(first) == limit {
+			return first, true
+		}
+		seen[key], first = true, append(first, key)
+	}
+	return first, false
 }

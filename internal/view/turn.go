@@ -78,10 +78,14 @@ func turnLog(call *op.Call, in logInput) (Log, error) {
 	if err != nil {
 		return Log{}, err
 	}
-	logs, most := workspace.FindAt(call.Dir, call.StateDir), *cmp.Or(in.Bytes, new(int64(32_000)))
-	end, size, err := logs.ReadLog(workspace.Trail(one.Turn.ID), most)
-	if in.Raw || err != nil {
-		end, size, err = logs.ReadLog(one.Turn.ID, most)
+	return ReadLog(workspace.FindAt(call.Dir, call.StateDir), one.Turn.ID, *cmp.Or(in.Bytes, new(int64(32_000))), in.Raw)
+}
+
+// ReadLog gives the end of what a Turn's agent did or, if raw, of its host's own stream.
+func ReadLog(logs workspace.Home, turnID string, most int64, raw bool) (Log, error) {
+	end, size, err := logs.ReadLog(workspace.Trail(turnID), most)
+	if raw || err != nil {
+		end, size, err = logs.ReadLog(turnID, most)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return Log{}, nil

@@ -29,6 +29,7 @@ CREATE INDEX todos_checked ON todos (goal_id, check_command) WHERE check_by = 'o
 
 -- Text, folded and packed for search.
 CREATE TABLE shelves (name TEXT NOT NULL, number BIGINT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (name, number));
+CREATE TABLE sieves (name TEXT NOT NULL, number BIGINT NOT NULL, bits BLOB NOT NULL, PRIMARY KEY (name, number));
 
 -- A Todo waits on a Todo or a Gate. The row outlives the wait, as a link.
 CREATE TABLE waits (
@@ -176,7 +177,7 @@ CREATE TABLE links (to_id TEXT NOT NULL, from_id TEXT NOT NULL, relation TEXT NO
 -- Frozen sources, which are blobs, and what models made of them.
 CREATE TABLE packs (
   pack_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, digest TEXT NOT NULL, created_at BIGINT NOT NULL,
-  spent TEXT NOT NULL, usage TEXT NOT NULL, sources TEXT NOT NULL, episodes TEXT NOT NULL
+  spent TEXT NOT NULL, sources TEXT NOT NULL, episodes TEXT NOT NULL
 );
 CREATE TABLE analyses (
   analysis_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, pack_id TEXT NOT NULL, reuse_key TEXT NOT NULL, state TEXT NOT NULL, stopping BIGINT NOT NULL,

@@ -1,0 +1,3 @@
+package research
+
+func logFiles(p []string) ([]string, error) { return p, nil }
