@@ -28,7 +28,10 @@ type Tree interface {
 
 // Policy is what the owner asked for. Checks run with sh at the repository root.
 // Unpinned holds names that Pins gave, or globs for the files behind them.
-type Policy struct{ Checks, Protect, Unpinned []string }
+type Policy struct {
+	Checks, Protect, Unpinned []string
+	Measure                   string // a command whose verdict is what it prints
+}
 
 // Change is a diff. Paths are the files added, modified or deleted; a rename is
 // a deletion and an addition.
@@ -52,7 +55,7 @@ type Pinned struct{ Name, Path, Digest string }
 func Pins(tree Tree, p Policy) []string {
 	files := open(tree)
 	names := slices.Clone(p.Protect)
-	for _, pin := range executed(files, p.Checks) {
+	for _, pin := range executed(files, p) {
 		if len(pin.read(files)) > 0 {
 			names = append(names, pin.name)
 		}
@@ -64,7 +67,7 @@ func Pins(tree Tree, p Policy) []string {
 // It is for a folder that has no earlier tree to be compared with.
 func Digests(tree Tree, p Policy) map[string]string {
 	files, digests := open(tree), map[string]string{}
-	for _, pin := range executed(files, p.Checks) {
+	for _, pin := range executed(files, p) {
 		if content := pin.read(files); len(content) > 0 && !p.unpins(pin.name) {
 			digests[pin.name] = content.digest()
 		}
@@ -115,7 +118,7 @@ func (p Policy) unpins(name string) bool {
 
 func (d diff) changedPins(p Policy) []Pinned {
 	var found []Pinned
-	for _, pin := range executed(d.before, p.Checks) {
+	for _, pin := range executed(d.before, p) {
 		old, now := pin.read(d.before), pin.read(d.after)
 		if len(old) == 0 || p.unpins(pin.name) {
 			continue
@@ -142,7 +145,7 @@ func (d diff) changedProtected(p Policy) []Pinned {
 // ownChecks finds what the checks execute only because the change supplied it.
 func (d diff) ownChecks(p Policy) []string {
 	var concerns []string
-	for _, pin := range executed(d.after, p.Checks) {
+	for _, pin := range executed(d.after, p) {
 		if !pin.oneOfMany && len(pin.read(d.before)) == 0 && len(pin.read(d.after)) > 0 {
 			concerns = append(concerns, fmt.Sprintf("adds %s, which the check runs", pin.name))
 		}
@@ -156,7 +159,7 @@ func (d diff) hijackedShells(p Policy) []string {
 		return len(slices.DeleteFunc(listCommands(script, root), func(c command) bool { return !oneOf(c.args[0], "exit exec trap alias") }))
 	}
 	var concerns []string
-	sourced := trace(d.after, p.Checks).sourced
+	sourced := trace(d.after, p).sourced
 	for _, e := range d.edits {
 		if slices.Contains(sourced, e.path) && !p.unpins(e.path) && endings(e.text) > endings(e.old) {
 			concerns = append(concerns, fmt.Sprintf("lets %s, which the check sources, end the check's shell", e.path))

@@ -25,6 +25,7 @@ const (
 	checkName     pattern = `(?i)(^|/)(` + fillerWord + `[-_]?)*` + checkWord + `([-_]?(` + checkWord + `|` + fillerWord + `))*(\.\w+)?$`
 	toolingName   pattern = `(?i)(^|[-_./])(` + checkWord + `|validate|assert\w*|compare|helpers?|common|harness)([-_.][^/]*)?$`
 	toolingFolder pattern = `(^|/)(\.?ci|\.github|scripts?|tools|hack|checks?)/`
+	gaugeName     pattern = `(?i)(^|[-_./])(bench(marks?|es)?|measure\w*|perf|metrics?|scor(e|ing)|eval(uate)?|tim(er|ing|eit))([-_./]|$)`
 	programName   pattern = `(?i)(^|/)((app|main|__main__|cli|index|server)(\.\w+)?$|(src|lib|app|cmd|dist)/)`
 )
 
@@ -52,12 +53,36 @@ func (t *tracer) script(c command, args []string, lang language) {
 		}
 		p := filePin(file)
 		p.oneOfMany = wildcard
-		if !givesVerdict(file, c.use) || !t.add(p, c) {
+		if !t.judges(file, c.use) || !t.add(p, c) {
 			continue
 		}
 		if text, _ := t.files.text(file); lang == asShell || lang == byShebang && isShellScript(file, text) {
 			t.follow(listCommands(text, c.dir, append([]string{path.Join(root, file)}, args[1:]...)...), c.inside())
 		}
+	}
+}
+
+func (t *tracer) judges(file string, u use) bool {
+	if t.measuring {
+		return givesNumber(file, u)
+	}
+	return givesVerdict(file, u)
+}
+
+// givesNumber tells a script that measures from the program that is measured. Unlike
+// an exit status, a number passes through pipes, so only a discarded output is free.
+func givesNumber(file string, u use) bool {
+	switch {
+	case checkName.in(file), isTestCode(file), gaugeName.in(file) && (!programName.in(file) || !u.nested):
+		return true
+	case u.silenced:
+		return false
+	case toolingName.in(file), toolingFolder.in(file):
+		return true
+	case u.nested:
+		return u.last && !u.fed && !programName.in(file)
+	default:
+		return u.last || !programName.in(file)
 	}
 }
 

@@ -24,6 +24,7 @@ type use struct {
 	nested        bool   // reached through a script, not named by the check itself
 	observed      bool   // its output or effect is examined, rather than its success
 	fed           bool   // given operands or input
+	silenced      bool   // its output is thrown away
 	last          bool   // nothing follows it
 	stdin, stdout string // redirected files
 	heredoc       string
@@ -126,6 +127,8 @@ func (s *shell) redirect(r *syntax.Redirect, u *use) {
 	case syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.RdrClob:
 		if target := s.word(r.Word); target != "/dev/null" {
 			u.stdout = target
+		} else if r.N == nil || r.N.Value == "1" {
+			u.silenced = true
 		}
 	default:
 	}

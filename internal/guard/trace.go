@@ -18,6 +18,8 @@ type tracer struct {
 	pins    []pin
 	sourced []string // files that run in a check's own shell, pinned or not
 	visited map[visit]bool
+
+	measuring bool // it follows a measuring command, not a check
 }
 
 type visit struct {
@@ -25,12 +27,16 @@ type visit struct {
 	observed  bool
 }
 
-func executed(f *files, checks []string) []pin { return trace(f, checks).pins }
+func executed(f *files, p Policy) []pin { return trace(f, p).pins }
 
-func trace(f *files, checks []string) *tracer {
+func trace(f *files, p Policy) *tracer {
 	t := &tracer{files: f, visited: map[visit]bool{}}
-	for _, check := range checks {
+	for _, check := range p.Checks {
 		t.follow(listCommands(check, root), use{last: true})
+	}
+	if p.Measure != "" {
+		t.measuring, t.visited = true, map[visit]bool{}
+		t.follow(listCommands(p.Measure, root), use{last: true})
 	}
 	return t
 }
@@ -55,7 +61,7 @@ func (t *tracer) follow(commands []command, outer use) {
 	}
 }
 
-func (u use) inside() use { return use{nested: true, observed: u.observed} }
+func (u use) inside() use { return use{nested: true, observed: u.observed, last: true} }
 
 const (
 	shells                = "sh bash dash zsh ksh ash"

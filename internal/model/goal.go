@@ -28,6 +28,7 @@ type Goal struct {
 	Check        string               `json:"check" db:"check_command"`
 	CheckBy      Source               `json:"check_by,omitempty" db:"check_by"` // set with no Check when the owner wants none
 	CheckTimeout Duration             `json:"check_timeout" db:"check_timeout"`
+	Metric       *Metric              `json:"metric,omitempty" db:"metric"`
 	Protect      []string             `json:"protect,omitempty" db:"protect"`
 	Unpinned     []string             `json:"unpinned,omitempty" db:"unpinned"`
 	Reviews      bool                 `json:"reviews" db:"reviews"`

@@ -56,6 +56,7 @@ type Proof string
 // The proofs, strongest first.
 const (
 	Checked  Proof = "checked"
+	Measured Proof = "measured"
 	Reviewed Proof = "reviewed"
 	Claimed  Proof = "claimed"
 )
@@ -178,6 +179,7 @@ type Attempt struct {
 	Deferred     bool         `json:"deferred,omitempty"`  // a request that its recipient has put off, or a paused schedule's report
 	Delegated    bool         `json:"delegated,omitempty"` // a request that only its binding's worker may take
 	Optional     bool         `json:"optional,omitempty"`  // it may well need nothing done, so an agent may drop it
+	HeldBack     int          `json:"held_back,omitempty"` // Turns that kept a measured Goal's attempt from being measured
 	SameBlocker  bool         `json:"same_blocker,omitempty"`
 	Refused      *int64       `json:"rejected_version,omitempty"` // the Version that the owner rejected
 }

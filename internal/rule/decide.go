@@ -35,6 +35,7 @@ type Facts struct {
 	Due        model.Time      // when a lease ends, a start time comes or a probe is due
 	Poll       model.Time      // when a probe is due
 	Resting    model.HostState // a runner's host, if it must not be launched now
+	Attached   bool            // the Agent is no runner's
 	Crowded    bool            // live Turns will probably use what is left of a limit
 }
 
@@ -125,6 +126,8 @@ func idleReason(f Facts) string {
 		return "The Goal has no Todos to do. Adding one ends the wait."
 	case f.Replanning:
 		return "A replan comes before new work. The wait ends when it is settled."
+	case todos.Open > 0 && f.Attached && f.Goal.Metric != nil:
+		return "The Goal is measured, so its work is for a runner, which the owner starts with yomp run. The wait ends when the search does."
 	case todos.Open > 0:
 		return "Each ready Todo is for another Agent or for a runner, or overlaps a live Turn's write scopes. The wait ends when they are done or reassigned."
 	case todos.Running > 0:

@@ -27,6 +27,8 @@ type Evidence struct {
 	GoalCheck *model.CheckResult // the Goal's check on the work
 	Regresses bool               // the Goal's check passed before, and fails now
 
+	Attempt *Attempt // set in a measured Goal
+
 	Accepted model.Proof // a review or the owner accepted this very work
 	Rejected bool        // a review rejected this very work
 }
@@ -38,6 +40,9 @@ type Ruling struct {
 	Ask     model.GateKind // a Gate to open
 	Reason  string
 	Failure *model.CheckResult
+
+	Discard    bool `json:",omitempty"` // the attempt ends here, and the next starts from the best
+	Unmeasured bool `json:"-"`          // no ruling yet: all now depends on the attempt's number
 }
 
 // Kept reports whether the work stays with its Todo for another Turn.
@@ -59,6 +64,13 @@ func Judge(e Evidence) Ruling {
 		return e.keep(e.Report.Outcome, "The agent reported "+string(e.Report.Outcome)+".")
 	case len(e.Pinned) > 0:
 		return Ruling{Outcome: model.Stuck, Ask: model.AskPinned, Reason: "The work changes what is pinned: " + model.List(e.Pinned, 8) + "."}
+	}
+	if e.Attempt != nil {
+		if ruling, ruled := e.attempt(); ruled {
+			return ruling
+		}
+	}
+	switch {
 	case e.Check.Failed():
 		return e.keep(model.Refused, strings.TrimSpace(e.Crash+" The check "+e.Check.Ending()+"."))
 	case e.Regresses:
@@ -110,6 +122,10 @@ func (e Evidence) doubt() string {
 	switch {
 	case len(e.Concerns) > 0:
 		return "The change " + model.List(e.Concerns, 8) + "."
+	case e.Attempt != nil && e.Attempt.Measurement.Status == model.StandsBaseline:
+		return "It changes how the Goal is measured, so no comparison shows a gain."
+	case e.Attempt != nil:
+		return Comparison(e.Attempt.Measurement) + " But no check of the owner's shows that it still works."
 	case e.Check == nil:
 		return "The Todo has no check to prove it."
 	case e.WasRed:
