@@ -105,6 +105,7 @@ func Quote(text string) string {
 func (w *writer) work() {
 	w.task(w.todo, "Your Todo")
 	w.terms()
+	w.metric()
 	w.answers(w.todo)
 	if last := w.b.LastDecision(); last != nil {
 		w.kept.Decision = last

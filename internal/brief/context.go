@@ -5,6 +5,7 @@ import (
 
 	"yomp/internal/capture"
 	"yomp/internal/explore"
+	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -23,6 +24,8 @@ type context struct {
 	Plan      []*model.Todo        `json:"plan,omitempty"`
 	Requests  []*model.Request     `json:"requests,omitempty"` // that it sent
 	Explore   *explore.Advice      `json:"explore,omitempty"`
+	Metric    *model.Metric        `json:"metric,omitempty"`
+	Attempts  []measure.Point      `json:"attempts,omitempty"`
 	PrivateTo string               `json:"private_to,omitempty"` // the only Agent that may read it
 	Worktree  Worktree             `json:"worktree,omitzero"`
 }

@@ -29,6 +29,7 @@ func (w *writer) replan() {
 	}
 	w.tried(w.todo)
 	w.plan(rejected)
+	w.metric()
 	w.explored()
 	w.limits()
 

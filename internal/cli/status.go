@@ -30,6 +30,7 @@ func (p *page) status(s *kernel.Status) {
 	for _, todo := range s.Running {
 		p.row("Running", todo.ID+" "+model.Clip(todo.Title, 80))
 	}
+	p.metric(s.Goal.Metric, s.Goal.Reason)
 	p.row("Spent", s.Spent.String())
 	for _, gate := range s.Gates {
 		brief := *gate

@@ -23,7 +23,7 @@ func (b *Board) Decide() rule.Decision {
 // decide loads the facts from indexes and running totals, so its cost grows with
 // neither history nor the queue. wanted, if given, is the only candidate.
 func (b *Board) decide(runner bool, hosts []string, wanted *model.Todo) rule.Decision {
-	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.Replanning(), Candidate: wanted}
+	facts := rule.Facts{Goal: b.Goal, Barrier: b.barrier(b.by.Name()), Meters: b.Meters(), Replanning: b.Replanning(), Candidate: wanted, Attached: !runner}
 	if b.Turn != nil && b.Turn.Live(b.tx.Now) {
 		// An attached agent whose Todo is blocked moves on; a managed one has only its own.
 		if held := b.Todo(b.Turn.TodoID); b.Turn.Managed() || !b.Waits(held) {
@@ -56,7 +56,8 @@ func (b *Board) candidate(runner bool) (first *model.Todo, freed model.Time) {
 	var holders []*model.Todo
 	fits := func(todo *model.Todo) bool {
 		// Delivering a request launches nothing. A runner's agent finds it in its briefs.
-		if runner && todo.Kind == model.KindRequest {
+		// And only a runner can measure an attempt.
+		if runner && todo.Kind == model.KindRequest || !runner && b.Measures(todo) {
 			return false
 		}
 		if len(todo.WriteScopes) > 0 && holders == nil {

@@ -149,7 +149,9 @@ func (b *Board) Stop(reason string) {
 
 func (b *Board) resumeGoal(struct{}) (OneGoal, error) {
 	if b.Goal.Status == model.GoalStopped {
-		b.Goal.Streak = model.Streak{}
+		if b.Goal.Streak = (model.Streak{}); b.Goal.Metric != nil {
+			b.Goal.Metric.Misses = 0
+		}
 		b.setStatus(model.GoalActive, "")
 		b.conclude(nil)
 	}
@@ -166,7 +168,9 @@ func (b *Board) Serve() {
 }
 
 func (b *Board) setStatus(status model.GoalStatus, reason string) {
-	b.Goal.Status, b.Goal.Reason = status, reason
+	if b.Goal.Status, b.Goal.Reason = status, reason; b.Goal.Metric != nil {
+		b.Goal.Metric.Ending = ""
+	}
 	b.record("goal."+string(status), b.Goal.ID, &b.Goal.Rev, reason)
 }
 
@@ -174,6 +178,10 @@ func (b *Board) setStatus(status model.GoalStatus, reason string) {
 // check passes. Otherwise the Goal gets a replan, or a Todo, to put that right.
 func (b *Board) conclude(result *model.CheckResult) {
 	goal := b.Goal
+	if goal.Metric != nil && goal.Status == model.GoalActive && goal.Planned() {
+		b.pursue()
+		return
+	}
 	if goal.Status != model.GoalActive || goal.Unfinished() > 0 || goal.Achieved() == 0 {
 		return
 	}

@@ -26,7 +26,9 @@ func (b *Board) SettleReview(report model.Report, crash string) {
 	case report.Verdict == model.Reject:
 		reason = "The review rejected the work."
 		todo.Attempt.Objection = cmp.Or(report.Note, "The review gave no reasons.")
-		todo.Attempt.Submission, todo.Attempt.RejectedTree = nil, work.Tree
+		if todo.Attempt.RejectedTree = work.Tree; !b.Measures(todo) { // an attempt goes back to a runner, to be discarded
+			todo.Attempt.Submission = nil
+		}
 		todo.Attempt.Failures++
 	default:
 		b.ask(&model.Gate{

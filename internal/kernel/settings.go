@@ -18,6 +18,7 @@ type Settings struct {
 	Unpin        []string        `json:"unpin" tool:"-" help:"pinned script or protected path that agents may change"`
 	Reviews      string          `json:"reviews" tool:"-" enum:"on,off" help:"whether a fresh agent reviews work that no check proves: on (the default) or off"`
 	ReviewEvery  *int64          `json:"review_every" tool:"-" help:"work Turns between reviews of the plan; 0 never (default 6)"`
+	Measuring    `tool:"-"`
 	model.Limits `tool:"-"`
 	NoLimit      []string `json:"no_limit" tool:"-" enum:"max-turns,max-tokens,max-usd,max-time,daily-turns,daily-tokens,daily-usd,daily-time" help:"limit to lift, such as daily-turns"`
 }
@@ -25,6 +26,7 @@ type Settings struct {
 // Configure changes the Goal's settings. An agent may only tighten limits.
 func (b *Board) Configure(in Settings) (OneGoal, error) {
 	before, _ := json.Marshal(b.Goal)
+	aimed := aims(b.Goal.Metric)
 	withheld, err := b.apply(in, false)
 	if err == nil && len(withheld) > 0 {
 		err = b.ownerOnly("change " + strings.Join(withheld, ", ") + " in this way")
@@ -34,6 +36,9 @@ func (b *Board) Configure(in Settings) (OneGoal, error) {
 	}
 	if after, _ := json.Marshal(b.Goal); string(after) != string(before) {
 		b.record("goal.configured", b.Goal.ID, &b.Goal.Rev, describeSettings(in))
+	}
+	if aims(b.Goal.Metric) != aimed {
+		b.reconsider()
 	}
 	return OneGoal{Goal: b.Goal}, nil
 }
@@ -88,6 +93,7 @@ func (b *Board) apply(in Settings, creating bool) (withheld []string, err error)
 			unmet.Add(model.Errorf(model.Invalid, "A check needs some time to run.").Then("Give --check-timeout a duration such as 30m."))
 		}
 	}
+	unmet.Add(b.setMetric(in.Measuring))
 	protect, err := cleanGlobs(in.Protect)
 	unmet.Add(err)
 	if len(protect) > 0 && may("protect", creating) {
@@ -132,7 +138,7 @@ func describeSettings(in Settings) string {
 	_ = json.Unmarshal(text, &fields) // it was just marshalled
 	var given []string
 	for name, value := range fields {
-		if string(value) != "null" && (string(value) != `""` || name == "check") {
+		if string(value) != "null" && (string(value) != `""` || name == "check" || name == "measure" || name == "target") {
 			given = append(given, name+"="+string(value))
 		}
 	}

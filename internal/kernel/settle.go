@@ -24,7 +24,7 @@ type Terms struct {
 func (b *Board) Terms(todo *model.Todo) Terms {
 	terms := Terms{
 		Goal: b.Goal, Todo: todo, Last: b.Goal.Unfinished() == 1,
-		Policy: guard.Policy{Checks: b.checksInForce(todo), Protect: b.Goal.Protect, Unpinned: b.Goal.Unpinned},
+		Policy: guard.Policy{Checks: b.checksInForce(todo), Measure: aims(b.Goal.Metric).command, Protect: b.Goal.Protect, Unpinned: b.Goal.Unpinned},
 	}
 	if todo == nil {
 		return terms
@@ -49,7 +49,7 @@ func (b *Board) Stand(terms Terms) error {
 
 func (t Terms) basis() string {
 	return fmt.Sprint(t.Goal.Check, t.Goal.CheckBy, t.Goal.Reviews, t.Goal.Protect, t.Goal.Unpinned, t.Todo.Version,
-		t.Todo.Attempt.Submission == nil, t.Waits, t.Last && t.Goal.Check != "")
+		t.Todo.Attempt.Submission == nil, t.Waits, t.Last && t.Goal.Check != "" && t.Goal.Metric == nil, t.Policy.Measure, aims(t.Goal.Metric).direction)
 }
 
 // Unhindered refuses an agent while the Goal is stopped, or a Gate bars the whole Goal or the caller.
@@ -83,6 +83,7 @@ func (b *Board) MayComplete(todo *model.Todo) error {
 		}
 	}
 	unmet := b.waitErrors(todo, waits)
+	unmet.Add(b.runnersOnly(todo))
 	if todo.Kind != model.Replan { // its own question may be what bars the Goal
 		unmet.Add(b.Unhindered())
 	}
@@ -103,6 +104,8 @@ type Settlement struct {
 	Landed    string   // the commit on the Goal's branch
 	Covers    []string // for a Gate on pinned things: their new contents
 	Diff      string   // and what the owner should see
+
+	Measurement *model.Measurement `json:",omitempty"` // of a measured Goal's attempt, if this ends it
 }
 
 // Settle ends the caller's Turn: result, Todo, spend, successors and Goal together.
@@ -132,7 +135,11 @@ func (b *Board) Settle(s Settlement) {
 	b.tally(turn, todo, s)
 	switch {
 	case s.Outcome == model.Complete:
+		b.vouch(s.GoalCheck)
 		b.Complete(todo, s)
+		return
+	case s.Discard:
+		b.discard(todo, s.Reason)
 		return
 	case s.Outcome == model.Submitted:
 		review := b.chore(model.Review, "Review: "+model.Clip(todo.Title, 100), s.Reason)
@@ -146,7 +153,9 @@ func (b *Board) Settle(s Settlement) {
 		b.ask(&model.Gate{Kind: s.Ask, Blocks: []string{todo.ID}, Detail: s.Report.Note,
 			Question: fmt.Sprintf("The agent changed nothing for %q, and says: %s Count it as done?", model.Clip(todo.Title, 80), model.Clip(s.Report.Note, 300))})
 	default:
-		todo.Attempt.Submission = nil
+		if todo.Attempt.Submission = nil; b.Measures(todo) && s.Outcome != model.Refused && !b.Waits(todo) {
+			todo.Attempt.HeldBack++
+		}
 	}
 	b.brake(todo)
 	b.save(todo)

@@ -115,7 +115,7 @@ func (b *Board) inherit(successor, old *model.Todo) error {
 		successor.Replaces = cmp.Or(old.Replaces, old.ID)
 		successor.Attempt.Before = cmp.Or(old.Attempt.Before, successor.Attempt.Before)
 		successor.Attempt.Base = cmp.Or(old.Attempt.Base, successor.Attempt.Base)
-		successor.Attempt.Replanned = old.Attempt.Replanned
+		successor.Attempt.Replanned, successor.Attempt.HeldBack = old.Attempt.Replanned, old.Attempt.HeldBack
 		successor.Attempt.Split = successor.Attempt.Split || old.Attempt.Split
 	}
 	return nil
@@ -139,7 +139,7 @@ func dropTodo(tx *store.Tx, by model.Actor, in dropInput) (OneTodo, error) {
 	if todo.Author != model.ByAgent && !todo.Attempt.Optional || fixedCheck(todo) {
 		unmet.Add(b.ownerOnly("drop Todo " + todo.ID))
 	}
-	if todo.Attempt.Repair && todo.Check != "" && b.Goal.Unfinished() == 1 {
+	if todo.Attempt.Repair && todo.Check != "" && b.Goal.Unfinished() == 1 && b.Goal.Metric == nil {
 		unmet.Add(model.Errorf(model.Blocked, "The Goal cannot be done until its check passes.").
 			Then("The owner can remove that check with %s.", b.Goal.Command(`goal configure --check ""`)))
 	}

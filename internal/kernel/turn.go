@@ -91,7 +91,9 @@ func (b *Board) wanted(claim Claim) (*model.Todo, error) {
 		return nil, err
 	}
 	unmet := b.waitErrors(todo, b.Explain(todo, shortList).WaitingOn)
-	unmet.Add(unfinished(todo))
+	if unmet.Add(unfinished(todo)); claim.Host == "" && todo.TurnID == "" {
+		unmet.Add(b.runnersOnly(todo))
+	}
 	switch {
 	case todo.TurnID != "" && (b.Turn == nil || b.Turn.ID != todo.TurnID):
 		unmet.Add(model.Errorf(model.Conflict, "Agent %s holds Todo %s.", b.turn(todo.TurnID).AgentID, todo.ID).

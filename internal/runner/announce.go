@@ -27,6 +27,7 @@ type plan struct {
 	inferred string // the project's test command, if the Goal has no check
 	check    *model.CheckResult
 	pins     []string
+	baseline *model.Measurement // if one was due
 }
 
 // announce says what the run will use, before it spends anything.
@@ -62,6 +63,13 @@ func (r *runner) announce(p plan) error {
 	}
 	if r.folder != "." && p.check != nil {
 		row("", "checks run at the root of the repository, not in "+r.folder)
+	}
+	if m := p.goal.Metric; m != nil {
+		row("Measure", fmt.Sprintf("%s (%s)", m.Command, m.Aim()))
+		if m.Best != nil {
+			row("Best", m.Best.String())
+		}
+		row("", "the search ends after "+model.Plural(m.Patience, "attempt")+" in a row without a gain")
 	}
 	row("Pinned", model.List(p.pins, 20))
 	var limits []string
@@ -106,7 +114,9 @@ func describeCheck(p plan) string {
 		state = "inferred from the project; " + state + "; " + unproven
 	case p.goal.CheckBy == model.ByAgent:
 		state = "an agent's; " + state + "; " + unproven
-	case p.check.Passed():
+	case p.goal.Metric != nil && p.check.Failed():
+		state += ", so an attempt must both mend that and gain"
+	case p.goal.Metric == nil && p.check.Passed():
 		state += ", so " + unproven
 	}
 	return fmt.Sprintf("%s (%s)", p.check.Command, state)

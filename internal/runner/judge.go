@@ -7,8 +7,10 @@ import (
 
 	"yomp/internal/git"
 	"yomp/internal/kernel"
+	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/rule"
+	"yomp/internal/store"
 	"yomp/internal/verify"
 )
 
@@ -26,24 +28,36 @@ func (t *turn) judge(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// An attempt is compared with the tip, which must therefore stand still.
+		if unlock == nil && t.terms.Goal.Metric != nil {
+			if unlock, err = t.queueToLand(ctx); err != nil {
+				return err
+			}
+			defer unlock()
+			continue
+		}
 		w := weighing{turn: t, work: *t.terms.Todo.Attempt.Submission}
-		if err := w.gather(ctx); err != nil {
+		if err := w.gather(ctx); model.Is(err, model.Stale) {
+			continue
+		} else if err != nil {
 			return err
 		}
-		settlement := w.settlement()
+		settlement, err := w.settlement()
+		if err != nil {
+			return err
+		}
 		switch lands := settlement.Outcome == model.Complete && w.candidate.Tree != w.tip.Tree; {
 		case !lands:
-			err = t.write(t.actor(), func(b *kernel.Board) error {
+			err = t.record(func(tx *store.Tx, b *kernel.Board) error {
 				err := cmp.Or(mayGoOn(b), b.Stand(t.terms))
 				if err == nil {
-					b.Settle(settlement)
+					measure.Settle(tx, b, settlement)
 				}
 				return err
 			})
 		case unlock == nil:
 			// Work that is fit to land queues here, so that no other landing can spoil its second check.
-			t.doing("waiting to land")
-			if unlock, err = t.home.Lock(ctx, "landing-"+t.GoalID); err != nil {
+			if unlock, err = t.queueToLand(ctx); err != nil {
 				return err
 			}
 			defer unlock()
@@ -57,13 +71,22 @@ func (t *turn) judge(ctx context.Context) error {
 	}
 }
 
-func (w *weighing) settlement() kernel.Settlement {
-	s := kernel.Settlement{
+func (t *turn) queueToLand(ctx context.Context) (unlock func(), err error) {
+	t.doing("waiting to land")
+	return t.home.Lock(ctx, "landing-"+t.GoalID)
+}
+
+func (w *weighing) settlement() (s kernel.Settlement, err error) {
+	s = kernel.Settlement{
 		Ruling: rule.Judge(w.evidence), Report: w.work.Report, Crashed: w.work.Ending != "" && w.work.Ending != model.ContextFull,
 		Check: w.evidence.Check, GoalCheck: w.evidence.GoalCheck, Covers: w.found.Covers, Diff: w.found.Diff,
 	}
 	s.Report.Note = cmp.Or(s.Report.Note, w.work.LastWords)
-	return s
+	if s.Ask == model.AskPinned && w.evidence.Attempt != nil {
+		s.Reason += " A change to a measuring script lands uncompared, as a new baseline."
+	}
+	s.Measurement, err = w.outcome(s.Ruling)
+	return s, err
 }
 
 // weighing is the evidence on one piece of work, against one tip of the branch.
@@ -82,6 +105,12 @@ func (w *weighing) gather(ctx context.Context) (err error) {
 		Reviews: w.terms.Goal.Reviews, Report: w.work.Report, Crash: w.work.Crash, Unlandable: w.work.Unlandable, Waits: w.terms.Waits,
 		Accepted: w.work.Accepted, Rejected: todo.Attempt.RejectedTree == w.work.Tree,
 	}
+	if goal := w.terms.Goal; goal.Metric != nil {
+		e.Attempt = &rule.Attempt{OwnCheck: todo.Check != goal.Check, Guarded: goal.Check != "" && goal.CheckBy == model.ByOwner}
+		if todo.Attempt.HeldBack >= mostTurns-1 {
+			e.Report.Outcome = model.Complete
+		}
+	}
 	if w.tip, err = w.turn.tip(); err != nil {
 		return err
 	}
@@ -91,7 +120,10 @@ func (w *weighing) gather(ctx context.Context) (err error) {
 	if err := w.inspect(); err != nil || len(e.Conflicts) > 0 {
 		return err
 	}
-	return w.runChecks(ctx)
+	if err := w.runChecks(ctx); err != nil {
+		return err
+	}
+	return w.contend(ctx)
 }
 
 // combine makes the candidate.
@@ -124,7 +156,7 @@ func (w *weighing) inspect() error {
 	e := &w.evidence
 	e.Pinned, e.Concerns, e.Conflicts, e.Empty = found.Pinned, found.Concerns, found.Conflicts, w.candidate == w.tip
 	w.found = found
-	if start := since(w.terms.Todo, w.tip.ID); err == nil && start != w.tip.ID {
+	if start := since(w.terms.Todo, w.tip.ID); err == nil && start != w.tip.ID && e.Attempt == nil {
 		// No child answers to the parent's check, so none may quietly weaken it.
 		var whole verify.Findings
 		var base git.Commit

@@ -11,6 +11,7 @@ import (
 	"yomp/internal/effect"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
+	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/store"
 )
@@ -108,7 +109,7 @@ func (l *landing) Settle(tx *store.Tx, outcome effect.Outcome) error {
 		return nil
 	}
 	return kernel.Attending(model.Actor{TurnID: l.TurnID}, func(b *kernel.Board) error {
-		b.Settle(l.Settlement)
+		measure.Settle(tx, b, l.Settlement)
 		return nil
 	})(tx)
 }

@@ -36,11 +36,13 @@ func (t *turn) sayOutcome(ended *model.Turn, todo *model.Todo) {
 	outcome, reason := string(ended.Outcome), ended.Reason
 	switch {
 	case todo.Commit != "":
-		if outcome = fmt.Sprintf("landed %.8s, %s", todo.Commit, todo.Proof); ended.Free {
+		if outcome = fmt.Sprintf("landed %.8s, %s", todo.Commit, todo.Proof); ended.Free && todo.Proof != model.Measured {
 			reason = ""
 		}
 	case ended.Outcome == model.Submitted && todo.Status == model.Waiting:
 		outcome = "needs a review"
+	case ended.Outcome == model.Refused && todo.Finished():
+		outcome = "rejected"
 	case ended.Report.Verdict != "":
 		outcome, reason = string(ended.Report.Verdict)+"ed", model.Clip(ended.Report.Note, 200)
 	}

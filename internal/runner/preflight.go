@@ -48,18 +48,23 @@ func (r *runner) preflight(ctx context.Context, by model.Actor, head git.Commit,
 		terms.Policy.Checks = append(terms.Policy.Checks, p.inferred)
 	}
 	p.pins, p.setup = guard.Pins(files, terms.Policy), workspace.Plan(files, r.settings.Setup, r.folder).Command
-	if err := cmp.Or(reader.Close(), r.fromRoot(files, goal.Check)); err != nil {
+	err = cmp.Or(reader.Close(), r.fromRoot(files, goal.Check, "The check cannot start: checks run"),
+		r.fromRoot(files, terms.Policy.Measure, "The measuring command cannot start: it runs"))
+	if err != nil {
 		return p, err
 	}
 	p.check, err = r.workers[0].tryCheck(ctx, p.tip, cmp.Or(goal.Check, p.inferred), goal.CheckTimeout)
+	if err == nil && goal.Metric != nil {
+		p.baseline, err = r.workers[0].survey(ctx, terms, p.tip)
+	}
 	return p, err
 }
 
-// fromRoot refuses a check that names a file as seen from the user's subfolder.
-func (r *runner) fromRoot(files *git.Tree, check string) error {
-	for word := range strings.FieldsSeq(check) {
-		if files.ID(path.Join(r.folder, word)) != "" && files.ID(path.Clean(word)) == "" && !strings.Contains(check, r.folder) {
-			return model.Errorf(model.Unavailable, "The check cannot start: checks run at the root of the repository, and %s is in %s.", word, r.folder).
+// fromRoot refuses a command that names a file as seen from the user's subfolder.
+func (r *runner) fromRoot(files *git.Tree, command, refusal string) error {
+	for word := range strings.FieldsSeq(command) {
+		if files.ID(path.Join(r.folder, word)) != "" && files.ID(path.Clean(word)) == "" && !strings.Contains(command, r.folder) {
+			return model.Errorf(model.Unavailable, "%s at the root of the repository, and %s is in %s.", refusal, word, r.folder).
 				Then("Put cd %s && before it.", r.folder)
 		}
 	}

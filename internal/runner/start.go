@@ -11,6 +11,7 @@ import (
 	"yomp/internal/config"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
+	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/notice"
 	"yomp/internal/rule"
@@ -79,6 +80,10 @@ func (r *runner) start(ctx context.Context, by model.Actor, in Input) (ready boo
 			r.prepareGoal(b, &p, remembered)
 		} else if in.Notify != nil {
 			b.SetConfig(remembered, "notify")
+		}
+		// Another runner may have landed a gain while this one measured.
+		if p.baseline != nil && b.Goal.Landed == terms.Goal.Landed {
+			measure.Begin(tx, b, p.baseline)
 		}
 		p.goal, p.meters, p.notice = b.Goal, b.Meters(), notice
 		return nil
@@ -243,6 +248,8 @@ func openGoal(tx *store.Tx, by model.Actor, in Order) (b *kernel.Board, notice s
 	if objective != "" && !b.Goal.Planned() {
 		b.AddObjective()
 	}
-	_, err = b.Configure(in.Settings)
+	if _, err = b.Configure(in.Settings); err == nil && b.Goal.Metric != nil && !b.Goal.Planned() {
+		b.AddObjective() // a measured Goal needs no plan
+	}
 	return b, "", err
 }

@@ -92,6 +92,9 @@ func (t *turn) work(ctx context.Context) error {
 	if held, err := t.held(); err != nil || held {
 		return err
 	}
+	if over, err := t.needless(ctx); err != nil || over {
+		return err
+	}
 	tip, err := t.tip()
 	if err != nil {
 		return err
