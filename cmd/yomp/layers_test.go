@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"runner", "attached", "view"},
 	{"workspace", "poll", "notice", "lark/login"},
 	{"brief", "verify"},
+	{"measure"},
 	{"explore"},
 	{"config", "capture"},
 	{"kernel"},

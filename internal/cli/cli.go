@@ -101,7 +101,7 @@ var groups = []struct {
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
 	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report"}},
-	{"Research:", []string{"explore"}},
+	{"Research:", []string{"explore", "measure"}},
 	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor", "schedule"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
@@ -118,6 +118,7 @@ var nouns = map[string]string{
 	"monitor":    "Watch a command's output for changes, at no cost",
 	"schedule":   "Make reports and add Todos at set times",
 	"lark":       "Get reports and answer Gates in Lark or Feishu",
+	"measure":    "Read what a measured Goal has tried",
 	"explore":    "Record and read a Goal's questions, experiments and findings",
 	"inbox":      "Send requests to Agents, and answer those to you",
 	"delegation": "Grant bindings, and start workers on them",

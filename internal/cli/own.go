@@ -22,7 +22,7 @@ func (s *session) ownCommands() []command {
 			Help: "With an objective, it creates a Goal. Alone, or with the same objective, it continues the unfinished Goal as it last ran. " +
 				"The agent works outside your checkout, and accepted work lands on the branch yomp/GOAL_ID. " +
 				"Ctrl-C stops the agent and keeps its work. A run that ends short of done exits with status 3.",
-			Example: "yomp run \"make the importer tests pass\" --check \"go test ./...\"\nyomp run \"add a --json flag\" --host claude --max-usd 5\nyomp run",
+			Example: "yomp run \"make the importer tests pass\" --check \"go test ./...\"\nyomp run \"add a --json flag\" --host claude --max-usd 5\nyomp run \"speed up the parser\" --check \"go test ./...\" --measure ./bench.sh --lower\nyomp run",
 		}, s.run),
 		own(s, op.Spec{
 			Name: "demo", Summary: "Watch a run on a sample repository, with no model or account",

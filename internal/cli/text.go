@@ -13,6 +13,7 @@ import (
 	"yomp/internal/config"
 	"yomp/internal/install"
 	"yomp/internal/kernel"
+	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/poll"
@@ -131,6 +132,8 @@ func render(result op.Result) string {
 		p.hosts(value)
 	case *kernel.History:
 		p.history(value)
+	case *measure.List:
+		p.measurements(value)
 	case *chat.File:
 		p.Write(value.Content)
 	default:
@@ -164,6 +167,7 @@ func (p *page) goal(g *model.Goal) {
 	}
 	p.row("Branch", g.Branch)
 	p.row("Check", describeCheck(g.Check, g.CheckBy))
+	p.metric(g.Metric, g.Reason)
 	p.row("Protect", strings.Join(g.Protect, ", "))
 	p.row("Unpinned", strings.Join(g.Unpinned, ", "))
 	var limits []string

@@ -78,7 +78,7 @@ var labels = map[string]string{
 	"needs_you": "Needs you", "running": "Running", "queued": "Queued", "watching": "Watching", "scheduled": "Scheduled", "idle": "Idle", "stopped": "Stopped",
 	"open": "Open", "waiting": "Waiting", "done": "Done", "superseded": "Superseded", "orphaned": "No runner",
 	"work": "Work", "replan": "Replan", "review": "Review", "monitor": "Monitor",
-	"checked": "Checked", "reviewed": "Reviewed", "claimed": "Claimed",
+	"checked": "Checked", "measured": "Measured", "reviewed": "Reviewed", "claimed": "Claimed",
 	"complete": "Complete", "progress": "Progress", "blocked": "Blocked", "submitted": "Submitted", "failed": "Failed",
 	"expired": "Expired", "interrupted": "Interrupted", "replaced": "Replaced", "cancelled": "Cancelled",
 	"approved": "Approved", "rejected": "Rejected", "withdrawn": "Withdrawn", "accept": "Accepted", "reject": "Rejected",

@@ -160,7 +160,7 @@ func runnerRows(listing *config.Listing) (rows []setting) {
 func goalRows(goal *model.Goal) (rows []setting) {
 	values, defaults := valuesOf(goal), valuesOf(kernel.DefaultGoal())
 	for _, field := range app.Named("goal configure").Fields() {
-		if field.Name == "unpin" || field.Name == "no_limit" {
+		if slices.Contains([]string{"unpin", "no_limit", "measure", "lower", "higher", "target", "patience"}, field.Name) {
 			continue
 		}
 		row := setting{field, textOf(values[field.Name]), config.Goal}

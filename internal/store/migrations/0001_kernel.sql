@@ -4,7 +4,7 @@
 CREATE TABLE goals (
   goal_id TEXT PRIMARY KEY, objective TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
   branch TEXT NOT NULL, base_commit TEXT NOT NULL, landed_commit TEXT NOT NULL,
-  check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
+  check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL, metric TEXT NOT NULL,
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
   updated_at BIGINT NOT NULL, served BIGINT NOT NULL, trouble TEXT NOT NULL,
@@ -172,3 +172,6 @@ CREATE TABLE records (
 CREATE INDEX records_history ON records (goal_id, seq);
 CREATE INDEX records_standing ON records (goal_id, kind, status, seq) WHERE latest = 1;
 CREATE TABLE links (to_id TEXT NOT NULL, from_id TEXT NOT NULL, relation TEXT NOT NULL, PRIMARY KEY (to_id, from_id, relation)) WITHOUT ROWID;
+
+-- A measured Goal's baselines and attempts.
+CREATE TABLE measurements (goal_id TEXT NOT NULL, seq BIGINT NOT NULL, status TEXT NOT NULL, point TEXT NOT NULL, PRIMARY KEY (goal_id, seq)) WITHOUT ROWID;
