@@ -11,12 +11,14 @@ import (
 	"yomp/internal/explore"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
+	"yomp/internal/measure"
 	"yomp/internal/research"
 	"yomp/internal/view"
 )
 
 type researchPage struct {
 	Found              *research.Found
+	Best               *bestChart
 	Findings, DeadEnds []*explore.Record
 	*research.Status
 	Timeline *explore.List
@@ -39,6 +41,11 @@ func researchHome(v *visit) (err error) {
 		return list.Records
 	}
 	page.Findings, page.DeadEnds = append(findings(explore.Confirmed), findings(explore.Tentative)...), findings(explore.Refuted)
+	measured, errMeasured := read[measure.List](v, "measure list")
+	if err = cmp.Or(err, errMeasured); err != nil {
+		return err
+	}
+	page.Best = newBestChart(measured)
 	var errStatus, errHistory error
 	page.Status, errStatus = read[research.Status](v, "research status", "limit", "8")
 	if v.Query("history") == "graph" {
@@ -46,7 +53,7 @@ func researchHome(v *visit) (err error) {
 	} else {
 		page.Timeline, errHistory = read[explore.List](v, "explore list", "versions", "true", "limit", "20", "before", v.Query("before"))
 	}
-	if err = cmp.Or(err, errStatus, errHistory); err != nil {
+	if err = cmp.Or(errStatus, errHistory); err != nil {
 		return err
 	}
 	return v.draw("research", v.t("Research"), page)

@@ -53,6 +53,7 @@ type Narrative struct {
 type Accepted struct {
 	Total    int64 `json:"total"`
 	Checked  int64 `json:"checked"`
+	Measured int64 `json:"measured"`
 	Reviewed int64 `json:"reviewed"`
 	Claimed  int64 `json:"claimed"`
 }
@@ -134,8 +135,8 @@ const longestLine = 300
 func (r *Report) readLanded(tx *store.Tx) {
 	const within = ` FROM todos WHERE goal_id = $1 AND status = 'done' AND kind = 'work' AND finished_at >= $2 AND finished_at < $3`
 	a := &r.Accepted
-	tx.Each(`SELECT count(*), count(*) FILTER (WHERE proof = 'checked'), count(*) FILTER (WHERE proof = 'reviewed')`+within,
-		[]any{r.GoalID, r.Since, r.Until}, []any{&a.Total, &a.Checked, &a.Reviewed}, func() { a.Claimed = a.Total - a.Checked - a.Reviewed })
+	tx.Each(`SELECT count(*), count(*) FILTER (WHERE proof = 'checked'), count(*) FILTER (WHERE proof = 'measured'), count(*) FILTER (WHERE proof = 'reviewed')`+within,
+		[]any{r.GoalID, r.Since, r.Until}, []any{&a.Total, &a.Checked, &a.Measured, &a.Reviewed}, func() { a.Claimed = a.Total - a.Checked - a.Measured - a.Reviewed })
 	var l Landed
 	tx.Each(`SELECT todo_id, title, proof, check_command, landed_commit, finished_at`+within+` ORDER BY finished_at DESC LIMIT $4`,
 		[]any{r.GoalID, r.Since, r.Until, mostLanded}, []any{&l.TodoID, &l.Title, &l.Proof, &l.Check, &l.Commit, &l.At}, func() {

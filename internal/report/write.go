@@ -123,7 +123,11 @@ func (d *document) landed() {
 		d.line("- Nothing.")
 		return
 	}
-	d.section("Landed: %s (%d checked, %d reviewed, %d claimed)", model.Plural(a.Total, "Todo"), a.Checked, a.Reviewed, a.Claimed)
+	measured := ""
+	if a.Measured > 0 {
+		measured = fmt.Sprintf("%d measured, ", a.Measured)
+	}
+	d.section("Landed: %s (%s%d checked, %d reviewed, %d claimed)", model.Plural(a.Total, "Todo"), measured, a.Checked, a.Reviewed, a.Claimed)
 	for _, l := range d.Landed {
 		proof := string(l.Proof)
 		if l.Proof == model.Checked && l.Check != "" {

@@ -4,7 +4,7 @@
 CREATE TABLE goals (
   goal_id TEXT PRIMARY KEY, objective TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
   branch TEXT NOT NULL, base_commit TEXT NOT NULL, landed_commit TEXT NOT NULL,
-  check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL,
+  check_command TEXT NOT NULL, check_by TEXT NOT NULL, check_timeout BIGINT NOT NULL, metric TEXT NOT NULL,
   protect TEXT NOT NULL, unpinned TEXT NOT NULL, reviews BIGINT NOT NULL, review_every BIGINT NOT NULL,
   limits TEXT NOT NULL, direction TEXT NOT NULL, config TEXT NOT NULL, hosts TEXT NOT NULL, created_at BIGINT NOT NULL,
   updated_at BIGINT NOT NULL, served BIGINT NOT NULL, trouble TEXT NOT NULL,
@@ -184,3 +184,6 @@ CREATE TABLE analyses (
   runner TEXT NOT NULL, started_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, ended_at BIGINT NOT NULL,
   method TEXT NOT NULL, host TEXT NOT NULL, model TEXT NOT NULL, language TEXT NOT NULL, usage TEXT NOT NULL, reason TEXT NOT NULL, result TEXT NOT NULL, answer TEXT NOT NULL
 );
+
+-- A measured Goal's baselines and attempts.
+CREATE TABLE measurements (goal_id TEXT NOT NULL, seq BIGINT NOT NULL, status TEXT NOT NULL, point TEXT NOT NULL, PRIMARY KEY (goal_id, seq)) WITHOUT ROWID;
