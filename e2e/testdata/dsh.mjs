@@ -1,5 +1,6 @@
 // Sends the installed plugin the events that dsh would, with the real yomp behind it.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 
 const on = {}, commands = {}, tools = {};
 let dispose;
@@ -38,6 +39,17 @@ const [turn] = steered[0].match(/yomp Turn \w+/);
 assert.ok(steered.pop().includes("Port it; $(true)"));
 await tools.yomp_todo_add({ title: "Port the writer" }, { agent });
 await assert.rejects(tools.yomp_todo_add({}, { agent }), /title/);
+
+// Equal calls show as a repetition, and a failed turn as an error.
+const diagnosis = async () => {
+  on["agent/status"]({ agent, status: "idle" });
+  await dispose();
+  return JSON.parse(execFileSync("yomp", ["diagnose", "--format", "json"], { encoding: "utf8" })).state;
+};
+for (const _ of [1, 2, 3]) on["session/event"](agent.session, { type: "tool/call", data: { name: "bash", arguments: '{"command":"ls"}' } });
+assert.equal(await diagnosis(), "repeating");
+on["session/event"](agent.session, { type: "turn/end", data: { reason: { kind: "error" } } });
+assert.equal(await diagnosis(), "error");
 
 // A plugin's own messages do not pause, and a compaction puts the Turn back.
 assert.equal(await step(agent, "plugin", "A reminder"), "");

@@ -23,11 +23,12 @@ type Event struct {
 	Transcript string `json:"transcript_path"`
 	Prompt     string `json:"prompt"`
 	Subagent   string `json:"agent_id"`
+	Error      string `json:"error"` // the class of a failed request
 
 	Usage model.Tokens `json:"usage"` // from a plugin, in place of a log: what was used since its last event
 
-	Tool      string                     `json:"tool_name"`
-	Arguments map[string]json.RawMessage `json:"tool_input"`
+	Tool      string          `json:"tool_name"`
+	Arguments json.RawMessage `json:"tool_input"`
 }
 
 // Reply is a hook's answer. The zero Reply lets the host carry on as if there were no hook.
@@ -69,7 +70,7 @@ type call struct {
 
 // Answer handles an event. It changes nothing for a thread that did not ask for yomp.
 func Answer(ctx context.Context, env op.Env, in Input, event Event) (Reply, error) {
-	if event.Thread == "" || event.Subagent != "" {
+	if event.Thread == "" || event.Subagent != "" && event.Name != "PreToolUse" {
 		return Reply{}, nil
 	}
 	host := in.Host
@@ -87,12 +88,17 @@ func Answer(ctx context.Context, env op.Env, in Input, event Event) (Reply, erro
 		return Reply{}, err
 	}
 	switch {
+	case event.Subagent != "", event.Name == "StopFailure":
+		c.witness(t)
 	case event.Name == "SessionStart":
 		return c.restore(t)
 	case event.Name == "PreCompact", event.Name == "PostCompact":
 		return Reply{}, c.update(func(_ *kernel.Board, t *thread) { t.Delivered = "" })
 	case event.Name == "PreToolUse":
+		c.witness(t)
 		return c.sign(), nil
+	case event.Name == "SessionEnd" && !t.Paused:
+		return Reply{}, c.release(nil)
 	case event.Name == "SessionEnd", event.Name == "Stop" && t.Paused:
 		return Reply{}, c.update(nil)
 	case t.Paused:
@@ -109,11 +115,15 @@ func Answer(ctx context.Context, env op.Env, in Input, event Event) (Reply, erro
 // sign names the thread's Agent in a call of yomp's tools. Claude Code tells an MCP
 // server its thread only at launch, which is the wrong one after --continue.
 func (c call) sign() Reply {
-	if !strings.HasPrefix(c.Tool, "mcp__yomp__") || c.Arguments == nil || c.Arguments["agent_id"] != nil || c.Arguments["turn_id"] != nil {
+	var arguments map[string]json.RawMessage
+	if c.host == "claude" && strings.HasPrefix(c.Tool, "mcp__yomp__") {
+		_ = json.Unmarshal(c.Arguments, &arguments) // what is no object stays as it is
+	}
+	if arguments == nil || arguments["agent_id"] != nil || arguments["turn_id"] != nil {
 		return Reply{}
 	}
-	c.Arguments["agent_id"], _ = json.Marshal(c.agent)
-	return Reply{Context: &Addition{Event: c.Name, Arguments: c.Arguments}}
+	arguments["agent_id"], _ = json.Marshal(c.agent)
+	return Reply{Context: &Addition{Event: c.Name, Arguments: arguments}}
 }
 
 // command is what the person types to start or resume.

@@ -17,7 +17,7 @@ import (
 const maxReminders = 3
 
 // step is a brief, or else why there is none.
-type step struct{ brief, why string }
+type step struct{ turnID, brief, why string }
 
 // next is the operation of that name, with its probes, baseline and notices.
 func (c call) next(goalID string) (step, error) {
@@ -30,7 +30,7 @@ func (c call) next(goalID string) (step, error) {
 	}
 	switch assignment := result.Value.(*attached.Assignment); {
 	case assignment.TurnID != nil:
-		return step{brief: introduce(*assignment.TurnID, assignment.Brief)}, nil
+		return step{turnID: *assignment.TurnID, brief: introduce(*assignment.TurnID, assignment.Brief)}, nil
 	case assignment.Action == rule.Stop:
 		return step{why: goalID + ": " + assignment.Reason}, nil
 	default:
@@ -42,7 +42,8 @@ func introduce(turnID, brief string) string {
 	return fmt.Sprintf("yomp Turn %s. Its commands are also tools, which work in a sandbox. After done, end your reply.\n\n%s", turnID, brief)
 }
 
-// stop sends the thread on to its next brief, or lets it go and says why.
+// stop sends the thread on to its next brief, or lets it go and says why. To stay quick
+// it leaves the first record of a new Turn to the first tool call.
 func (c call) stop() (Reply, error) {
 	var t *thread
 	var halt string
@@ -51,12 +52,14 @@ func (c call) stop() (Reply, error) {
 		return Reply{}, err
 	}
 	if halt != "" {
+		c.rest(t)
 		return tell("%s", halt), nil
 	}
 	switch next, err := c.next(t.GoalID); {
 	case err != nil:
 		return Reply{}, err
 	case next.brief == "":
+		c.rest(t)
 		return tell("%s", next.why), nil
 	case t.Reminders > 0:
 		return Reply{Decision: "block", Reason: "You stopped with your Turn still open.\n" + next.brief}, nil
@@ -97,7 +100,7 @@ func overspent(b *kernel.Board) string {
 
 // pause gives the thread back to the person. Their prompt goes through as it is.
 func (c call) pause() (reply Reply, err error) {
-	err = c.update(func(b *kernel.Board, t *thread) {
+	err = c.release(func(b *kernel.Board, t *thread) {
 		if t.Paused = true; b.Goal.Status != model.GoalDone {
 			reply = tell("Goal %s is paused in this thread. Type %s to go on.", t.GoalID, c.command())
 		}

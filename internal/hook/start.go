@@ -7,6 +7,7 @@ import (
 
 	"yomp/internal/kernel"
 	"yomp/internal/model"
+	"yomp/internal/pulse"
 	"yomp/internal/store"
 )
 
@@ -35,6 +36,7 @@ func (c call) start(words string) Reply {
 	if next.brief == "" {
 		return c.decline(next.why)
 	}
+	c.record(next.turnID, pulse.Record{Kind: pulse.Start})
 	return c.bindTo(bound.goalID, c.inform(tell("This thread works on Goal %s.%s Anything that you type pauses it.", bound.goalID, bound.left), next.brief))
 }
 

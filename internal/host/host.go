@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"time"
 
@@ -63,6 +64,14 @@ type Event struct {
 	Thread   string       // once it is known
 	Usage    *model.Usage // the launch's total so far
 	Window   *Window      // the fullest of the subscription's windows
+	Calls    []Call       // the tool calls that the agent, and no subagent, has just begun
+	Retrying bool         // a model request has failed, and the host may try again
+}
+
+// Call is one call of a tool.
+type Call struct {
+	Tool      string
+	Arguments json.RawMessage // nil unless the host gives them all
 }
 
 // Result is how a launch ended. It proves nothing about the work.

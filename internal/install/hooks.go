@@ -15,16 +15,16 @@ import (
 // event is one that `yomp hook` answers.
 type event struct {
 	name, codexName string // Codex does not need one that has no name there
-	matcher         string
-	timeout         int // in seconds; a brief can wait for a check
+	timeout         int    // in seconds; a brief can wait for a check
 }
 
 var events = []event{
-	{"SessionStart", "session_start", "", 30},
-	{"UserPromptSubmit", "user_prompt_submit", "", 600},
-	{"PreToolUse", "", "mcp__yomp__.*", 30},
-	{"Stop", "stop", "", 600},
-	{"SessionEnd", "session_end", "", 3},
+	{"SessionStart", "session_start", 30},
+	{"UserPromptSubmit", "user_prompt_submit", 600},
+	{"PreToolUse", "pre_tool_use", 30},
+	{"Stop", "stop", 600},
+	{"StopFailure", "", 30},
+	{"SessionEnd", "session_end", 3},
 }
 
 // hooks are yomp's entries in a hooks file, whose shape both hosts share.
@@ -35,8 +35,7 @@ func (h hooks) events() []event {
 }
 
 type group struct {
-	Matcher string    `json:"matcher,omitempty"`
-	Hooks   []handler `json:"hooks"`
+	Hooks []handler `json:"hooks"`
 }
 
 type handler struct {
@@ -69,6 +68,7 @@ type entry struct {
 	handler
 	group, index int
 	siblings     *hujson.Array
+	narrowed     bool // its group is its own, and has a matcher, which would hide calls from it
 }
 
 func findEntry(groups *hujson.Array) (entry, bool) {
@@ -81,6 +81,8 @@ func findEntry(groups *hujson.Array) (entry, bool) {
 		for j := 0; ok && j < len(siblings.Elements); j++ {
 			e := entry{group: i, index: j, siblings: siblings}
 			if decode(siblings.Elements[j].Value, &e.handler) && e.Status == "yomp" && strings.Contains(e.Command, " hook --host ") {
+				var holder struct{ Matcher string }
+				e.narrowed = len(siblings.Elements) == 1 && decode(object, &holder) && holder.Matcher != ""
 				return e, true
 			}
 		}
@@ -102,7 +104,9 @@ func (h hooks) add(text string) (string, error) {
 			}
 			want := h.handler(event.timeout)
 			if old, found := findEntry(groups); !found {
-				d.push(groups, 3, d.encode(group{event.matcher, []handler{want}}, 3))
+				d.push(groups, 3, d.encode(group{[]handler{want}}, 3))
+			} else if old.narrowed {
+				groups.Elements[old.group].Value = d.encode(group{[]handler{want}}, 3)
 			} else if old.handler != want {
 				old.siblings.Elements[old.index].Value = d.encode(want, 5)
 			}

@@ -17,7 +17,7 @@ import { commandHelp, managed, program, Thread } from "./thread.js";
  *   "agent/status": (event: { agent: Agent, status: string }) => void,
  *   "agent/pre-step": (event: { agent: Agent, messages: Message[] }, next: () => Promise<Step>) => Promise<Step>,
  *   "agent/turn-stopping": (event: { agent: Agent }) => Promise<void>,
- *   "session/event": (session: Session, event: { type: string }) => void,
+ *   "session/event": (session: Session, event: { type: string, data?: { name: string, arguments: string, reason?: { kind: string } } }) => void,
  *   "llm/stream": (request: { sessionId?: string }, next: () => AsyncIterable<Chunk>) => AsyncIterable<Chunk> }} Events
  * @typedef {{ name: string, description: string, input?: object,
  *   handler(call: { agent: Agent, rawInput: string }): Promise<{ kind: string, text?: string }> }} Command
@@ -76,7 +76,10 @@ export async function apply(ctx) {
 
   ctx.on("agent/created", ({ agent }) => void threadOf(agent));
   ctx.on("agent/disposed", ({ agent }) => void threads.delete(agent.session.id));
-  ctx.on("session/event", (session, { type }) => {
+  ctx.on("session/event", (session, { type, data }) => {
+    const thread = threads.get(session.id), subagent = session.header.origin === "subagent" ? session.id : undefined;
+    if (type === "tool/call" && data) void thread?.called(data.name, parsed(data.arguments), subagent);
+    if (type === "turn/end" && data?.reason?.kind === "error" && !subagent) void thread?.failed();
     if (type === "compaction/summary") forgot.set(session, "compact");
   });
   ctx.on("agent/pre-step", async ({ agent, messages }, next) => {
@@ -125,6 +128,18 @@ export async function apply(ctx) {
       output: { schema: { type: "string" }, render: (_args, text) => [{ type: "text", text }] },
       execute: (args, { agent, signal }) => callTool(threadOf(agent).server(tool.name), tool.name, args, signal),
     });
+  }
+}
+
+/**
+ * A model's arguments need not be an object, or even JSON.
+ * @param {string} text
+ */
+function parsed(text) {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return { text };
   }
 }
 

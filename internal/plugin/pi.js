@@ -9,7 +9,7 @@ import { commandHelp, managed, Thread } from "./thread.js";
  * @typedef {{ input: number, cacheRead: number, cacheWrite: number, output: number }} Usage
  * @typedef {{ cwd: string, hasUI: boolean, ui: { notify(text: string): void }, waitForIdle(): Promise<void>,
  *   sessionManager: { getSessionId(): string, getEntries(): { usage?: Usage, message?: { usage?: Usage } }[] } }} Context
- * @typedef {{ source: string, text: string, outcome: string, willRetry?: boolean }} Event
+ * @typedef {{ source: string, text: string, outcome: string, willRetry?: boolean, toolName: string, args?: object }} Event
  * @typedef {import("./pi-tools.js").Registry & {
  *   on(event: string, handler: (event: Event, ctx: Context) => unknown): void,
  *   events: { on(name: string, handler: (copy: { spare: boolean }) => void): void, emit(name: string, copy: object): void },
@@ -100,10 +100,12 @@ function attach(pi) {
   });
   pi.on("agent_start", () => void (replying = true));
   pi.on("agent_end", () => void (replying = false));
+  pi.on("tool_execution_start", ({ toolName, args }) => thread.called(toolName, args));
   pi.on("session_compact", async ({ willRetry }, ctx) => relay(ctx, await thread.start("compact"), replying || willRetry));
   // Another branch of the conversation may hold none of the briefs.
   pi.on("session_tree", async (_event, ctx) => relay(ctx, await thread.start("compact")));
   pi.on("agent_before_settle", async ({ outcome }, ctx) => {
+    if (outcome === "error") await thread.failed();
     if (outcome !== "completed") return;
     const answer = await metered(ctx).stop();
     await relay(ctx, answer);

@@ -76,6 +76,21 @@ export class Thread {
     return this.#send({ hook_event_name: "Stop", usage: this.#takeTokens() });
   }
 
+  /**
+   * Tells yomp of a tool call, of which it keeps only the name and a digest. An unbound thread starts no process for it.
+   * @param {string} name
+   * @param {object | undefined} input
+   * @param {string} [subagent]
+   */
+  async called(name, input, subagent) {
+    if (this.#bound) await this.#send({ hook_event_name: "PreToolUse", tool_name: name, agent_id: subagent, tool_input: input });
+  }
+
+  /** Tells yomp that the host has given up on a request. */
+  async failed() {
+    if (this.#bound) await this.#send({ hook_event_name: "StopFailure" });
+  }
+
   /** Charges what no stop did, as after an interruption or a failed request. */
   async rest() {
     const usage = this.#takeTokens();

@@ -94,6 +94,7 @@ func (l *launch) converse(ctx context.Context) error {
 	cause := context.Cause(running)
 	o.end()
 	l.left = l.classify(result, cause)
+	o.records.end(l.left.Ending)
 	if o.resetAt != 0 {
 		l.left.ResetAt, l.left.Reason = max(l.left.ResetAt, o.resetAt), cmp.Or(l.left.Reason, string(errReserve))
 	}

@@ -26,6 +26,7 @@ type observer struct {
 	stop    context.CancelCauseFunc
 	heard   atomic.Bool // since the last tick
 	ticking sync.WaitGroup
+	records *recorder
 
 	trail    *workspace.Log // nil if the host's own output is fit to read
 	since    time.Time
@@ -37,7 +38,7 @@ type observer struct {
 }
 
 func (l *launch) observe(ctx context.Context, stop context.CancelCauseFunc) *observer {
-	o := &observer{launch: l, stop: stop, since: time.Now()}
+	o := &observer{launch: l, stop: stop, since: time.Now(), records: l.startRecords()}
 	if l.tree.Tools {
 		o.trail, _ = l.home.NewLog(workspace.Trail(l.ID)) // a log is not worth a Turn
 	}
@@ -53,7 +54,7 @@ func (o *observer) keepTime(ctx context.Context) {
 	// Time passes, and other workers spend, with no event from this host.
 	metered := slices.ContainsFunc(o.meters, func(m model.Meter) bool { return m.Unit != model.UnitTurns })
 	for ran, quiet := tick, tick; pause(ctx, tick.Std()); ran, quiet = ran+tick, quiet+tick {
-		if o.heard.Swap(false) {
+		if o.records.watch(); o.heard.Swap(false) {
 			quiet = 0
 		}
 		switch {
@@ -89,6 +90,7 @@ func withinLimits(b *kernel.Board) error {
 
 func (o *observer) see(event host.Event) {
 	o.heard.Store(true)
+	o.records.see(event)
 	if event.Thread != "" && event.Thread != o.thread {
 		o.thread = event.Thread
 		o.halt(o.live(func(b *kernel.Board) { b.RecordThread(event.Thread) }))

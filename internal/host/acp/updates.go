@@ -36,6 +36,7 @@ func (c *client) apply(update sdk.SessionUpdate) (event host.Event) {
 		c.endMessage()
 		c.reply.Work()
 		event.Activity, c.kinds[call.ToolCallId] = host.Activity(call.Title), call.Kind
+		event.Calls = []host.Call{{Tool: cmp.Or(string(call.Kind), "other"), Arguments: arguments(call)}}
 	case change != nil:
 		kind, _ := change.Kind.Value()
 		c.kinds[change.ToolCallId] = cmp.Or(kind, c.kinds[change.ToolCallId])
@@ -46,6 +47,16 @@ func (c *client) apply(update sdk.SessionUpdate) (event host.Event) {
 		c.words = append(c.words, chunk.Content.Text.Text...)
 	}
 	return event
+}
+
+// arguments are optional in the protocol. A command's title is the command, where an edit's names only its file.
+func arguments(call *sdk.SessionUpdateToolCall) json.RawMessage {
+	input, _ := json.Marshal(call.RawInput)
+	if given := string(input); (given == "null" || given == "{}") && call.Kind != sdk.ToolKindExecute {
+		return nil
+	}
+	whole, _ := json.Marshal([]string{call.Title, string(input)})
+	return whole
 }
 
 func (c *client) stream(chunk *sdk.SessionUpdateAgentMessageChunk) string {

@@ -82,10 +82,7 @@ func (l limit) fullest() *host.Window {
 
 type block struct {
 	Type, Text, Name string
-	Input            struct {
-		Command string
-		Path    string `json:"file_path"`
-	}
+	Input            json.RawMessage
 }
 
 // Decode implements host.Dialect.
@@ -104,14 +101,14 @@ func (r *run) take(e event) host.Event {
 		r.finished = false
 		return host.Event{Thread: e.Thread}
 	case e.Type == "system" && e.Subtype == "api_retry":
-		return host.Event{Activity: "retrying a model request"}
+		return host.Event{Activity: "retrying a model request", Retrying: true}
 	case e.Type == "rate_limit_event":
 		r.window = cmp.Or(e.Limit.fullest(), r.window)
 		if e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
 			r.resetAt = time.Unix(e.Limit.ResetsAt, 0)
 		}
 	case e.Type == "assistant":
-		return host.Event{Activity: host.Activity(r.hear(e))}
+		return host.Event{Activity: host.Activity(r.hear(e)), Calls: e.calls()}
 	case e.Type == "result":
 		r.finish(e)
 	}
@@ -133,7 +130,21 @@ func (r *run) hear(e event) (activity string) {
 	return activity
 }
 
+func (e event) calls() (calls []host.Call) {
+	for _, b := range e.Message.Content {
+		if b.Type == "tool_use" && e.Parent == "" {
+			calls = append(calls, host.Call{Tool: b.Name, Arguments: b.Input})
+		}
+	}
+	return calls
+}
+
 func (b block) activity() string {
+	var input struct {
+		Command string
+		Path    string `json:"file_path"`
+	}
+	_ = json.Unmarshal(b.Input, &input) // only a tool call has one
 	switch {
 	case b.Type == "thinking":
 		return "thinking"
@@ -141,12 +152,12 @@ func (b block) activity() string {
 		return b.Text
 	case strings.HasPrefix(b.Name, "mcp__"):
 		return strings.ReplaceAll(strings.TrimPrefix(b.Name, "mcp__"), "__", " ")
-	case b.Input.Path != "" && b.Name == "Read":
-		return "reading " + filepath.Base(b.Input.Path)
-	case b.Input.Path != "":
-		return "editing " + filepath.Base(b.Input.Path)
+	case input.Path != "" && b.Name == "Read":
+		return "reading " + filepath.Base(input.Path)
+	case input.Path != "":
+		return "editing " + filepath.Base(input.Path)
 	}
-	return cmp.Or(b.Input.Command, b.Name)
+	return cmp.Or(input.Command, b.Name)
 }
 
 func (r *run) finish(e event) {

@@ -26,8 +26,7 @@ func (Host) Run(ctx context.Context, launch host.Launch, observe func(host.Event
 }
 
 func newRun(launch host.Launch) *run {
-	sessions := filepath.Join(host.ConfigFolder(launch.Env, "CODEX_HOME", ".codex"), "sessions")
-	r := &run{launch: launch, log: newRollouts(sessions, launch.Thread)}
+	r := &run{launch: launch, log: newRollouts(sessionsFolder(launch.Env), launch.Thread)}
 	r.log.skip()
 	return r
 }

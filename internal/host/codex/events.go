@@ -22,6 +22,7 @@ type run struct {
 type item struct {
 	Type, Text, Command, Server, Tool string
 	Changes                           []struct{ Path string }
+	Arguments                         json.RawMessage
 }
 
 // Decode implements host.Dialect.
@@ -43,10 +44,10 @@ func (r *run) Decode(line []byte) host.Event {
 		if event.Item.Type == "agent_message" {
 			r.message = event.Item.Text
 		}
-		return host.Event{Activity: host.Activity(event.Item.activity())}
+		return host.Event{Activity: host.Activity(event.Item.activity()), Calls: event.Item.calls(event.Type == "item.started")}
 	case "error": // may be only a retry
 		r.errors++
-		return host.Event{Activity: host.Activity(event.Message)}
+		return host.Event{Activity: host.Activity(event.Message), Retrying: true}
 	case "turn.completed":
 		r.finished, r.failure = true, nil
 	case "turn.failed":
@@ -89,6 +90,20 @@ func unwrap(command string) string {
 		}
 	}
 	return string(plain)
+}
+
+// calls tells of each call once. Codex does not print what an edit or a search was given.
+func (i item) calls(started bool) []host.Call {
+	switch {
+	case started && i.Type == "command_execution":
+		command, _ := json.Marshal(i.Command)
+		return []host.Call{{Tool: "shell", Arguments: command}}
+	case started && i.Type == "mcp_tool_call":
+		return []host.Call{{Tool: "mcp__" + i.Server + "__" + i.Tool, Arguments: i.Arguments}}
+	case !started && (i.Type == "file_change" || i.Type == "web_search" || i.Type == "collab_tool_call"):
+		return []host.Call{{Tool: i.Type}}
+	}
+	return nil
 }
 
 func (i item) activity() string {

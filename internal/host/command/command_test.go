@@ -25,7 +25,7 @@ func TestCommandGetsBriefFolderAndEnvironment(t *testing.T) {
 	if brief, _ := os.ReadFile(filepath.Join(launch.Dir, "brief")); string(brief) != "fix it" {
 		t.Errorf("brief: %q", brief)
 	}
-	if last != (host.Event{Activity: "turn t1"}) || log.String() != "first\nturn t1\n" {
+	if !reflect.DeepEqual(last, host.Event{Activity: "turn t1"}) || log.String() != "first\nturn t1\n" {
 		t.Errorf("last event %+v, log %q", last, log.String())
 	}
 }

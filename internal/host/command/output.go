@@ -76,6 +76,9 @@ func (o *output) take(r report) {
 	if r.Window != nil {
 		o.observe(host.Event{Window: &host.Window{UsedPercent: *r.Window.UsedPercent, ResetAt: r.Window.ResetAt}})
 	}
+	if r.Call != nil {
+		o.observe(host.Event{Calls: []host.Call{*r.Call}})
+	}
 	if r.Failure != nil {
 		o.failure = r.Failure.typed()
 	}

@@ -12,9 +12,10 @@ import (
 
 // report is a typed line. One that is malformed counts as plain output.
 type report struct {
-	Spend   *spend   `json:"yomp_usage"`
-	Window  *window  `json:"yomp_window"`
-	Failure *failure `json:"yomp_failure"`
+	Spend   *spend     `json:"yomp_usage"`
+	Window  *window    `json:"yomp_window"`
+	Failure *failure   `json:"yomp_failure"`
+	Call    *host.Call `json:"yomp_call"`
 }
 
 type window struct {
@@ -38,6 +39,7 @@ func parseReport(line []byte) (r report, ok bool) {
 	return r, r != report{} &&
 		(r.Spend == nil || r.Spend.valid()) &&
 		(r.Window == nil || r.Window.UsedPercent != nil && *r.Window.UsedPercent >= 0) &&
+		(r.Call == nil || r.Call.Tool != "") &&
 		(r.Failure == nil || slices.Contains(reportable, r.Failure.Class))
 }
 

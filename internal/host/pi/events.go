@@ -22,7 +22,7 @@ type run struct {
 
 type event struct {
 	Type, ID, ToolName string
-	Args               struct{ Command, Path string }
+	Args               json.RawMessage
 	Message            message
 	Entry              struct{ Usage usage }
 }
@@ -61,7 +61,11 @@ func (r *run) take(e event) host.Event {
 	case "session":
 		return host.Event{Thread: e.ID}
 	case "tool_execution_start":
-		return host.Event{Activity: host.Activity(cmp.Or(e.Args.Command, e.ToolName+" "+e.Args.Path))}
+		var args struct{ Command, Path string }
+		_ = json.Unmarshal(e.Args, &args) // a tool may have neither
+		return host.Event{Activity: host.Activity(cmp.Or(args.Command, e.ToolName+" "+args.Path)), Calls: []host.Call{{Tool: e.ToolName, Arguments: e.Args}}}
+	case "auto_retry_start":
+		return host.Event{Retrying: true}
 	case "message_end":
 		if r.spend(e.Message.Usage); e.Message.Role == "assistant" { // a tool's result has usage if it asked a model
 			r.answered(e.Message)
