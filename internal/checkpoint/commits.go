@@ -1,0 +1,140 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"yomp/internal/git"
+	"yomp/internal/host"
+	"yomp/internal/model"
+	"yomp/internal/op"
+	"yomp/internal/project"
+	confined "yomp/internal/verify"
+)
+
+func workRef(goalID, todoID string) string { return "refs/yomp/" + goalID + "/" + todoID }
+
+// standing is the commit at which a Goal stands: its branch's tip, or else its last landing, or else the
+// checkout's. Attached Turns commit nothing, so after those the checkout's uncommitted files count too.
+func standing(env op.Env, repo git.Repo, goal *model.Goal, worked bool) (tip git.Commit, base, note string, err error) {
+	for _, name := range []string{"refs/heads/" + goal.Branch, goal.Landed} {
+		if name == "" {
+			continue
+		}
+		if tip, err = repo.Resolve(name); err != nil || tip.ID != "" {
+			return tip, cmp.Or(goal.Base, tip.ID), "", err
+		}
+	}
+	head, err := repo.Resolve("HEAD")
+	if err != nil || head.ID == "" || !worked {
+		return head, head.ID, "", err
+	}
+	files, err := repo.Snapshot(project.Litter(), confined.Hidden(env.StateDir))
+	if err != nil || files.Tree == head.Tree {
+		return head, head.ID, "", err
+	}
+	tip, err = repo.Identified().Record(files.Tree, "Uncommitted work on Goal "+goal.ID, head.ID)
+	return tip, head.ID, "The Goal has no branch, so the commit is your checkout's, with its uncommitted changes.", err
+}
+
+// findWork lists the commits that a fork needs: the tip, what unfinished Todos have kept or
+// were judged against, and what was measured.
+func (m *Manifest) findWork(repo git.Repo, p point) error {
+	for _, r := range p.records {
+		if r.Measured && isHex(r.Commit, 40, 64) && !slices.Contains(m.Attempts, r.Commit) && repo.HasAll([]string{r.Commit}) {
+			m.Attempts = append(m.Attempts, r.Commit)
+		}
+	}
+	kept, err := repo.Refs(workRef(m.GoalID, ""))
+	m.Work, m.Commits = map[string]string{}, append([]string{m.Commit, p.plan.Goal.Base}, m.Attempts...)
+	for _, todo := range p.plan.Todos {
+		if todo.Finished() {
+			continue
+		}
+		attempt := todo.Attempt
+		for _, id := range []string{todo.ID, attempt.Predecessor} {
+			if commit := kept[workRef(m.GoalID, id)]; commit != "" {
+				m.Work[id] = commit
+			}
+		}
+		m.Commits = append(m.Commits, model.Known(attempt.Submission).Commit, model.Known(attempt.Base).Commit)
+	}
+	m.Commits = slices.DeleteFunc(slices.AppendSeq(m.Commits, maps.Values(m.Work)), func(id string) bool { return id == "" })
+	slices.Sort(m.Commits)
+	m.Commits = slices.Compact(m.Commits)
+	return err
+}
+
+// addCommits packs the commits, unless one since the Goal's base has added a credential.
+func (d *draft) addCommits(repo git.Repo, base string, files declared) error {
+	var name string
+	var added []byte
+	refusals := map[string]error{}
+	screen := func() {
+		if len(added) > 0 && refusals[name] == nil {
+			refusals[name] = files.screen(name, added, d.secrets)
+		}
+		added = added[:0]
+	}
+	patches := &host.Lines{Each: func(line []byte) {
+		if bytes.HasPrefix(line, []byte("diff --")) {
+			screen()
+			name = ""
+		} else if path, is := bytes.CutPrefix(line, []byte("+++ ")); is && name == "" {
+			name = strings.TrimPrefix(strings.Trim(string(path), "\"\t"), "b/")
+		} else if bytes.HasPrefix(line, []byte("+")) {
+			added = append(append(added, bytes.TrimLeft(line, "+")...), '\n')
+		}
+	}}
+	if err := repo.WriteHistory(patches, base, d.Commits); err != nil {
+		return err
+	}
+	screen()
+	var unmet model.Unmet
+	for _, name := range slices.Sorted(maps.Keys(refusals)) {
+		if refusals[name] != nil {
+			refusal := model.AsError(refusals[name])
+			unmet.Add(model.Errorf(refusal.Code, "In the Goal's work or its history, %s", refusal.Message).Then("%s", refusal.Next))
+		}
+	}
+	if len(unmet) > 0 {
+		return unmet.Err()
+	}
+	return d.add(File{Path: packName}, func(w io.Writer) error { return repo.WritePack(w, d.Commits) })
+}
+
+// restoreCommits brings the commits into a repository, and gives the one that the fork starts from.
+func (c *checkpoint) restoreCommits(repo git.Repo) (start git.Commit, err error) {
+	if !repo.HasAll(c.Commits) {
+		pack, err := c.folder.Open(packName)
+		if err != nil {
+			return start, err
+		}
+		defer pack.Close()
+		if err := repo.Unpack(pack); err != nil {
+			return start, err
+		}
+		if !repo.HasAll(c.Commits) {
+			return start, model.Errorf(model.Blocked, "The checkpoint is from a shallow clone, and this repository lacks the history before it.").
+				Then("Fetch the project's whole history here, and fork again.")
+		}
+	}
+	var entries []git.Entry
+	for _, file := range c.Files {
+		if name, is := strings.CutPrefix(file.Path, declaredDir); is {
+			entries = append(entries, git.Entry{Path: name, Executable: file.Executable, Read: func() ([]byte, error) { return c.read(file.Path) }})
+		}
+	}
+	if start, err = repo.Resolve(c.Commit); err != nil || entries == nil {
+		return start, err
+	}
+	tree, err := repo.With(start.Tree, entries)
+	if err != nil || tree == start.Tree {
+		return start, err
+	}
+	return repo.Identified().Record(tree, "Add the files of a checkpoint\n\nYomp-Checkpoint: "+c.digest, start.ID)
+}
