@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"schedule", "lark"},
 	{"report"},
 	{"courier"},
-	{"chat", "delegation"},
+	{"chat", "delegation", "checkpoint", "diagnose"},
 	{"runner", "attached", "view"},
 	{"workspace", "poll", "notice", "lark/login"},
 	{"brief", "verify"},
@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/pi", "host/acp", "host/command"},
 	{"blob", "shelf", "host", "guard", "project", "awake"},
-	{"store", "git", "usage"},
+	{"store", "git", "usage", "pulse"},
 	{"confine", "calendar", "chore", "lark/im"},
 	{"model", "proc", "scope", "plugin"},
 }

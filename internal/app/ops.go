@@ -10,9 +10,11 @@ import (
 	"yomp/internal/attached"
 	"yomp/internal/capture"
 	"yomp/internal/chat"
+	"yomp/internal/checkpoint"
 	"yomp/internal/config"
 	"yomp/internal/courier"
 	"yomp/internal/delegation"
+	"yomp/internal/diagnose"
 	"yomp/internal/explore"
 	"yomp/internal/kernel"
 	"yomp/internal/lark"
@@ -30,7 +32,7 @@ import (
 // Ops lists every operation.
 func Ops() []op.Op {
 	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(),
+		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(), checkpoint.Ops(), []op.Op{diagnose.Op()},
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

@@ -100,8 +100,8 @@ var groups = []struct {
 	commands []string
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
-	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report"}},
-	{"Research:", []string{"explore"}},
+	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report", "diagnose"}},
+	{"Research:", []string{"explore", "checkpoint"}},
 	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor", "schedule"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
@@ -119,6 +119,7 @@ var nouns = map[string]string{
 	"schedule":   "Make reports and add Todos at set times",
 	"lark":       "Get reports and answer Gates in Lark or Feishu",
 	"explore":    "Record and read a Goal's questions, experiments and findings",
+	"checkpoint": "Freeze a settled Goal, and start new ones from it",
 	"inbox":      "Send requests to Agents, and answer those to you",
 	"delegation": "Grant bindings, and start workers on them",
 	"turn":       "Read, steer or interrupt one Turn",

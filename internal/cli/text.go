@@ -134,7 +134,7 @@ func render(result op.Result) string {
 	case *chat.File:
 		p.Write(value.Content)
 	default:
-		if !p.conversational(value) && !p.scheduled(value) && !p.explored(value) {
+		if !p.conversational(value) && !p.scheduled(value) && !p.explored(value) && !p.diagnosed(value) && !p.checkpointed(value) {
 			p.line("%s", op.JSON(result, nil))
 		}
 	}
