@@ -100,8 +100,8 @@ var groups = []struct {
 	commands []string
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
-	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report"}},
-	{"Research:", []string{"explore", "measure", "research"}},
+	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report", "diagnose"}},
+	{"Research:", []string{"explore", "measure", "research", "checkpoint"}},
 	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor", "schedule"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},
@@ -121,6 +121,7 @@ var nouns = map[string]string{
 	"measure":    "Read what a measured Goal has tried",
 	"explore":    "Record and read a Goal's questions, experiments and findings",
 	"research":   "Freeze a run, have a model analyse it, and follow its citations",
+	"checkpoint": "Freeze a settled Goal, and start new ones from it",
 	"inbox":      "Send requests to Agents, and answer those to you",
 	"delegation": "Grant bindings, and start workers on them",
 	"turn":       "Read, steer or interrupt one Turn",

@@ -137,7 +137,8 @@ func render(result op.Result) string {
 	case *chat.File:
 		p.Write(value.Content)
 	default:
-		if !p.conversational(value) && !p.scheduled(value) && !p.explored(value) && !p.researched(value) {
+		shows := []func(any) bool{p.conversational, p.scheduled, p.explored, p.researched, p.diagnosed, p.checkpointed}
+		if !slices.ContainsFunc(shows, func(show func(any) bool) bool { return show(value) }) {
 			p.line("%s", op.JSON(result, nil))
 		}
 	}

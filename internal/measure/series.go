@@ -42,6 +42,17 @@ func Begin(tx *store.Tx, b *kernel.Board, baseline *model.Measurement) {
 	add(tx, b, Point{Measurement: *baseline})
 }
 
+// Inherit starts a fork's series afresh, with the best that it was given as its baseline.
+func Inherit(tx *store.Tx, b *kernel.Board) {
+	m := b.Goal.Metric
+	if m == nil || m.Best == nil {
+		return
+	}
+	baseline := *m.Best
+	baseline.Status, baseline.Against, m.Gains, m.Misses, m.Ending = model.StandsBaseline, nil, 0, 0, ""
+	Begin(tx, b, &baseline)
+}
+
 // Settle is Board.Settle, which for an attempt also records its Point and its finding.
 func Settle(tx *store.Tx, b *kernel.Board, s kernel.Settlement) {
 	if m := s.Measurement; m != nil {

@@ -144,3 +144,6 @@ func (g *Goal) NextFor(name string) string {
 	}
 	return g.Command("next --agent-id %s", name)
 }
+
+// WorkRef is the git ref that keeps a Todo's work, landed or not.
+func WorkRef(goalID, todoID string) string { return "refs/yomp/" + goalID + "/" + todoID }

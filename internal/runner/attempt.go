@@ -155,5 +155,5 @@ func (w *weighing) outcome(ruling rule.Ruling) (*model.Measurement, error) {
 		m = model.Measurement{Commit: w.candidate.ID, Samples: []float64{}, Conditions: g.conditions(scripts)}
 	}
 	m.Status = model.StandsRejected
-	return &m, w.repo.Keep(workRef(w.GoalID, w.TodoID)+"-rejected", m.Commit)
+	return &m, w.repo.Keep(model.WorkRef(w.GoalID, w.TodoID)+"-rejected", m.Commit)
 }

@@ -21,7 +21,7 @@ func (r *runner) keep(slot *workspace.Slot, tenant workspace.Tenant) (model.Retu
 			return left, err
 		}
 		if work != tenant.Tip {
-			err = r.repo.Keep(workRef(tenant.GoalID, tenant.TodoID), work.ID)
+			err = r.repo.Keep(model.WorkRef(tenant.GoalID, tenant.TodoID), work.ID)
 		}
 		if err == nil {
 			err = r.reclaimBranch(slot, tenant, work)

@@ -160,7 +160,7 @@ func (t *turn) measure(ctx context.Context, tip git.Commit) (closed bool, err er
 // resume is the commit to start from: the Todo's kept work, with all that has
 // landed since merged in. Conflicts are left in it for the agent to resolve.
 func (t *turn) resume(tip git.Commit, tree *brief.Worktree) (git.Commit, error) {
-	kept, err := t.repo.Resolve(workRef(t.GoalID, t.TodoID))
+	kept, err := t.repo.Resolve(model.WorkRef(t.GoalID, t.TodoID))
 	if err != nil || kept.ID == "" {
 		return tip, err
 	}
@@ -184,7 +184,7 @@ func (t *turn) elsewhere(tip git.Commit) (pointers []string) {
 		if related.todoID == "" {
 			continue
 		}
-		if work, _ := t.repo.Resolve(workRef(t.GoalID, related.todoID)); work.ID != "" && work.Tree != tip.Tree {
+		if work, _ := t.repo.Resolve(model.WorkRef(t.GoalID, related.todoID)); work.ID != "" && work.Tree != tip.Tree {
 			pointers = append(pointers, fmt.Sprintf("%s: git diff HEAD...%.12s", related.advice, work.ID))
 		}
 	}
@@ -247,8 +247,6 @@ func since(todo *model.Todo, otherwise string) string {
 	}
 	return otherwise
 }
-
-func workRef(goalID, todoID string) string { return "refs/yomp/" + goalID + "/" + todoID }
 
 func (r *runner) tip() (git.Commit, error) {
 	tip, err := r.repo.Resolve(r.branch)
