@@ -61,6 +61,9 @@ func Fork(tx *store.Tx, by model.Actor, p *Plan, settings Settings, origin strin
 	*g = p.Goal
 	g.Status = model.GoalActive
 	g.ID, g.Branch, g.CreatedAt, g.Seq, g.Rev = made.ID, made.Branch, made.CreatedAt, made.Seq, made.Rev
+	if m := g.Metric; m != nil { // its search starts afresh, from the best
+		m.Gains, m.Misses, m.Ending = 0, 0, ""
+	}
 	b.record("goal.forked", g.ID, &g.Rev, origin)
 	if _, err := b.Configure(settings); err != nil {
 		return nil, err
@@ -90,7 +93,7 @@ func Fork(tx *store.Tx, by model.Actor, p *Plan, settings Settings, origin strin
 		gate.Seq = b.nextSeq()
 		gates.Insert(tx, &gate)
 	}
-	if b.movePlan(false); p.Goal.Status == model.GoalDone && g.Unfinished() == 0 {
+	if b.movePlan(false); p.Goal.Status == model.GoalDone && g.Unfinished() == 0 && g.Metric == nil {
 		g.Status = model.GoalDone
 	}
 	b.conclude(nil) // the original may have been stopped with nothing left to do

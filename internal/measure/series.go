@@ -42,14 +42,14 @@ func Begin(tx *store.Tx, b *kernel.Board, baseline *model.Measurement) {
 	add(tx, b, Point{Measurement: *baseline})
 }
 
-// Inherit starts a fork's series afresh, with the best that it was given as its baseline.
+// Inherit starts a fork's series with the best that it was given as its baseline.
 func Inherit(tx *store.Tx, b *kernel.Board) {
 	m := b.Goal.Metric
 	if m == nil || m.Best == nil {
 		return
 	}
 	baseline := *m.Best
-	baseline.Status, baseline.Against, m.Gains, m.Misses, m.Ending = model.StandsBaseline, nil, 0, 0, ""
+	baseline.Status, baseline.Against = model.StandsBaseline, nil
 	Begin(tx, b, &baseline)
 }
 
