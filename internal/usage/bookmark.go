@@ -14,8 +14,8 @@ type Bookmark struct {
 	LastID     string       `json:"last_id,omitempty"`
 	LastTokens model.Tokens `json:"last_tokens,omitzero"`
 	// What a Rollout knows from earlier lines.
-	Itemized bool        `json:"itemized,omitempty"`
-	Total    codexTokens `json:"total,omitzero"`
+	Itemized bool         `json:"itemized,omitempty"`
+	Total    model.Tokens `json:"total,omitzero"`
 }
 
 // Advance moves to the end of a log, and returns what the responses on the way cost.

@@ -3,7 +3,6 @@ package usage
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"time"
@@ -32,23 +31,15 @@ type Parser interface {
 // Read hands over the Records of a log. It leaves a last line with no ending,
 // which the host may still be writing, and returns the bytes before that line.
 func Read(log io.Reader, parser Parser, each func(Record)) (consumed int64, err error) {
-	reader := bufio.NewReaderSize(log, 64<<10)
-	var long []byte
+	lines := lineReader{Reader: bufio.NewReaderSize(log, 64<<10)}
 	for {
-		line, err := reader.ReadSlice('\n')
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			long = append(long, line...)
-			continue
-		case errors.Is(err, io.EOF):
+		line, err := lines.next(func([]byte) bool { return true })
+		if errors.Is(err, io.EOF) {
 			return consumed, nil
-		case err != nil:
+		} else if err != nil {
 			return consumed, err
-		case len(long) > 0:
-			line = append(long, line...)
-			long = line[:0]
 		}
-		consumed += int64(len(line))
+		consumed = lines.offset
 		if record, ok := parser.Parse(line); ok {
 			each(record)
 		}
@@ -68,17 +59,18 @@ func (t *Tally) Add(r Record) model.Tokens {
 		t.seen = map[string]model.Tokens{}
 	}
 	old := t.seen[r.ID]
-	added := model.Tokens{
-		Input:      max(r.Tokens.Input-old.Input, 0),
-		CacheRead:  max(r.Tokens.CacheRead-old.CacheRead, 0),
-		CacheWrite: max(r.Tokens.CacheWrite-old.CacheWrite, 0),
-		Output:     max(r.Tokens.Output-old.Output, 0),
-	}
+	added := beyond(r.Tokens, old)
 	t.seen[r.ID] = old.Plus(added)
 	t.Total = t.Total.Plus(added)
 	return added
 }
 
-// has looks for a JSON key or value. Inside a string its quotes would be escaped,
-// so what an agent reads or says does not match.
-func has(line []byte, quoted string) bool { return bytes.Contains(line, []byte(quoted)) }
+// beyond is how far each kind in a exceeds that in b.
+func beyond(a, b model.Tokens) model.Tokens {
+	return model.Tokens{
+		Input:      max(a.Input-b.Input, 0),
+		CacheRead:  max(a.CacheRead-b.CacheRead, 0),
+		CacheWrite: max(a.CacheWrite-b.CacheWrite, 0),
+		Output:     max(a.Output-b.Output, 0),
+	}
+}

@@ -1,0 +1,112 @@
+package usage
+
+import (
+	"hash/maphash"
+	"time"
+
+	"yomp/internal/model"
+)
+
+// Book holds each request of some logs once.
+type Book struct {
+	files, others int
+	damage        []Damage
+	damaged       int
+	unitemized    map[*request]bool
+
+	seed     maphash.Seed
+	requests map[uint64]*request // by a hash of the id, which takes far less room than the id
+	block    []request           // unused ones, allocated together
+	calls    map[uint64]bool     // those that have been counted
+	places   map[place]*place
+	threads  map[string]*thread
+	order    []*thread
+	spawns   map[link]link // under what each subagent was started
+}
+
+// request is one request or, with a count of 0, something that only has a place among them.
+type request struct {
+	model.Tokens
+	place                         *place
+	stretch                       *stretch
+	count, recognised, unresolved int32
+}
+
+// place is all that requests are grouped by.
+type place struct {
+	year   int
+	month  time.Month
+	day    int
+	model  string
+	thread *thread
+	link   link
+}
+
+// link leads to a Turn through the capture of its brief, or else through whatever started a subagent.
+type link struct {
+	brief    string
+	subagent string
+	thread   *thread // of the subagent
+}
+
+func newBook(files, others int) *Book {
+	return &Book{
+		files: files, others: others, seed: maphash.MakeSeed(), requests: map[uint64]*request{}, calls: map[uint64]bool{},
+		places: map[place]*place{}, threads: map[string]*thread{}, spawns: map[link]link{}, unitemized: map[*request]bool{},
+	}
+}
+
+func (b *Book) key(parts ...string) (key uint64) {
+	for _, part := range parts {
+		key = key*0x9e3779b97f4a7c15 + maphash.String(b.seed, part)
+	}
+	return key
+}
+
+// request finds or adds one. A new one has no place yet.
+func (b *Book) request(key uint64) *request {
+	r := b.requests[key]
+	if r == nil {
+		if len(b.block) == 0 {
+			b.block = make([]request, 512)
+		}
+		r, b.block = &b.block[0], b.block[1:]
+		b.requests[key] = r
+	}
+	return r
+}
+
+func (b *Book) place(p place) *place {
+	if b.places[p] == nil {
+		b.places[p] = new(p)
+	}
+	return b.places[p]
+}
+
+func (b *Book) thread(id, host string) *thread {
+	t := b.threads[id]
+	if t == nil {
+		t = &thread{id: id, host: host}
+		b.threads[id], b.order = t, append(b.order, t)
+	}
+	return t
+}
+
+// spawn notes where a subagent's work belongs. If that is in two places, it is in neither.
+func (b *Book) spawn(subagent, under link) {
+	if earlier, ok := b.spawns[subagent]; ok && earlier != under {
+		under = link{}
+	}
+	b.spawns[subagent] = under
+}
+
+// brief follows a link to its end, which is empty if no brief is there.
+func (b *Book) brief(l link) string {
+	for range 32 { // a damaged log could make a circle
+		if l.subagent == "" {
+			break
+		}
+		l = b.spawns[l]
+	}
+	return l.brief
+}

@@ -1,0 +1,133 @@
+package usage
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"yomp/internal/model"
+)
+
+// entry is one thing that a line says, in terms common to all hosts.
+type entry struct {
+	Record
+	kind    kind
+	verdict verdict
+	line    int32 // within the piece of the log that was read
+	text    string
+	claim   *claim
+	running model.Tokens
+}
+
+type kind uint8
+
+const (
+	billed    kind = iota // a response: the Record
+	counted               // a running total, where responses have no record; Tokens is the last response's
+	itemized              // from here on, running totals only repeat the records
+	opened                // the log of Thread; ID is its own id, and text is set for a subagent
+	modelled              // later responses are Model's
+	called                // tool call ID, with its verdict
+	returned              // that call's result; text is the brief in it, if any
+	finished              // that result was the receipt of a Turn
+	prompted              // a prompt, whose id is ID if the host gives one
+	briefed               // a prompt or a hook gave the brief that text refers to
+	launched              // so did a runner, for this prompt alone
+	spawned               // subagent text started
+	compacted             // compaction ID
+	claimed               // the host's own total for Thread
+	damaged               // text says how
+)
+
+// decoder turns lines into entries. It can start at any line, so cores can share one log:
+// what it remembers only saves work.
+type decoder interface {
+	decode(line []byte)
+	// whole says from a long line's head whether its middle matters.
+	whole(head []byte) bool
+	taken() *notes
+}
+
+// notes is what decoders have in common.
+type notes struct {
+	entries []entry
+	line    int32
+	// detailed is set for a scan. Otherwise only costs are of interest.
+	detailed      bool
+	thread, model string
+	quiet         []string // calls under way whose results cannot be from yomp
+	judge         judge
+}
+
+func (n *notes) taken() *notes { return n }
+
+func (n *notes) add(e entry) {
+	e.line = n.line
+	n.entries = append(n.entries, e)
+}
+
+func (n *notes) damage(how string) { n.add(entry{kind: damaged, text: how}) }
+
+// bill notes a response, and reports whether its counts can be true. id must not lie in the line.
+func (n *notes) bill(id, timestamp, thread, modelName string, tokens model.Tokens) bool {
+	if !plausible(tokens) {
+		n.damage(implausible)
+		return false
+	}
+	at, _ := time.Parse(time.RFC3339, timestamp) // the cost is known even if the day is not
+	n.add(entry{Record: Record{id, at, kept(&n.thread, thread), kept(&n.model, modelName), tokens}})
+	return true
+}
+
+const (
+	implausible = "a token count is negative or impossibly large"
+	noCounts    = "it has no token counts"
+	notJSON     = "it is not valid JSON"
+)
+
+func plausible(t model.Tokens) bool {
+	return min(t.Input, t.CacheRead, t.CacheWrite, t.Output) >= 0 && max(t.Input, t.CacheRead, t.CacheWrite, t.Output) < 1<<44
+}
+
+// kept copies text out of its line, unless it is the same as last time.
+func kept(last *string, text string) string {
+	if *last != text {
+		*last = strings.Clone(text)
+	}
+	return *last
+}
+
+func (n *notes) call(id string, v verdict) {
+	id = strings.Clone(id)
+	if v == other {
+		n.quiet = append(n.quiet[max(len(n.quiet)-32, 0):], id)
+	}
+	n.add(entry{kind: called, Record: Record{ID: id}, verdict: v})
+}
+
+func (n *notes) quietAt(id []byte) int {
+	return slices.IndexFunc(n.quiet, func(quiet string) bool { return quiet == string(id) })
+}
+
+// result notes a call's return. Results are the bulk of a log, so only those that could be yomp's are searched.
+func (n *notes) result(id, line []byte) {
+	if i := n.quietAt(id); i >= 0 {
+		n.add(entry{kind: returned, Record: Record{ID: n.quiet[i]}})
+		n.quiet = slices.Delete(n.quiet, i, i+1)
+		return
+	}
+	e := entry{kind: returned, Record: Record{ID: string(id)}}
+	if e.text, _ = briefIn(line); e.text == "" && isReceipt(line) {
+		e.kind = finished
+	}
+	n.add(e)
+}
+
+// message notes the brief in a prompt, or in what a hook added.
+func (n *notes) message(line []byte) {
+	if ref, managed := briefIn(line); managed {
+		n.add(entry{kind: launched, text: ref})
+	} else if ref != "" {
+		n.add(entry{kind: briefed, text: ref})
+	}
+}

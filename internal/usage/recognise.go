@@ -1,0 +1,134 @@
+package usage
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// logFile is a file that may be a log.
+type logFile struct {
+	path   string
+	named  bool   // by the caller, not found in a folder
+	host   string // empty if it is no log
+	size   int64
+	began  string // its first timestamp
+	marked bool   // it starts with a byte order mark
+}
+
+// The hosts whose logs are known.
+const (
+	codex  = "codex"
+	claude = "claude"
+	pi     = "pi"
+)
+
+func (f *logFile) decoder() decoder {
+	switch f.host {
+	case codex:
+		return new(rolloutDecoder)
+	case claude:
+		return new(transcriptDecoder)
+	}
+	return new(piDecoder)
+}
+
+func recogniseAll(files []*logFile) error {
+	failures := make([]error, min(runtime.GOMAXPROCS(0), len(files)))
+	var workers sync.WaitGroup
+	for w := range failures {
+		workers.Go(func() {
+			lines := lineReader{Reader: bufio.NewReaderSize(nil, 4<<10)}
+			for i := w; i < len(files) && failures[w] == nil; i += len(failures) {
+				if err := files[i].recognise(&lines); !errors.Is(err, fs.ErrNotExist) { // hosts clear old logs away
+					failures[w] = err
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(failures...)
+}
+
+// recognise tells a log by its first lines. What a host prints has the same counts under other keys, and must not pass.
+func (f *logFile) recognise(lines *lineReader) error {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	f.size = info.Size()
+	lines.Reset(io.LimitReader(file, 1<<20))
+	head, _ := lines.Peek(lines.Size())
+	if f.marked = starts(head, "\xef\xbb\xbf") || starts(head, "\xff\xfe") || starts(head, "\xfe\xff"); f.marked {
+		lines.Reset(unmarked(io.NewSectionReader(file, 0, 1<<20)))
+		head, _ = lines.Peek(lines.Size())
+	}
+	if f.host = hostOf(head); f.host == codex { // whose first line is long
+		f.began = string(valueOf(head, `"timestamp"`))
+		return nil
+	}
+	for n := 0; n < 16 && err == nil && (f.host == "" || f.began == ""); n++ {
+		var line []byte
+		line, err = lines.next(func([]byte) bool { return true })
+		if f.host == "" {
+			f.host = hostOf(line)
+		}
+		f.began = cmp.Or(f.began, string(valueOf(line, `"timestamp"`)))
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func unmarked(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+}
+
+func hostOf(line []byte) string {
+	kind, rest := peek(first(line, 256), `"type"`)
+	switch {
+	case starts(line, `{"timestamp":`) && string(kind) == "session_meta" && starts(rest, `,"payload":`):
+		return codex
+	case starts(line, `{"parentUuid":`):
+		return claude
+	}
+	var row struct {
+		Type    string `json:"type"`
+		Payload raw    `json:"payload"`
+		Session string `json:"sessionId"`
+		Parent  raw    `json:"parentId"`
+	}
+	if parse(line, &row) != nil {
+		return ""
+	}
+	switch row.Type {
+	case "":
+	case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
+		if row.Payload != nil {
+			return codex
+		}
+	case "message", "model_change", "thinking_level_change":
+		if row.Parent != nil {
+			return pi
+		}
+	default:
+		if row.Session != "" {
+			return claude
+		}
+	}
+	return ""
+}

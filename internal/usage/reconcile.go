@@ -1,0 +1,136 @@
+package usage
+
+import (
+	"maps"
+	"slices"
+
+	"yomp/internal/model"
+)
+
+// claim is Claude Code's own total for a thread, written as it exits. It includes what has no row in the
+// transcript, such as compactions and subagents, and all that a fork's parent had spent.
+type claim struct {
+	start  int64 // when the first of the thread's line began
+	usd    *float64
+	models byModel
+}
+
+// stretch is the rows between two claims, with the later of those once it is read.
+type stretch struct{ claim *claim }
+
+// thread is a main thread with its subagents.
+type thread struct {
+	id, host string
+	claim    *claim
+	last     place // where it stood at that claim
+	// What a fork took over.
+	copied    map[*request]bool
+	inherited *stretch
+	// How many are known to have happened, beyond those whose own logs were read.
+	compactions, delegated int32
+}
+
+type byModel map[string]model.Tokens
+
+func (m byModel) add(name string, tokens model.Tokens) { m[name] = m[name].Plus(tokens) }
+
+func (m byModel) total() (sum model.Tokens) {
+	for _, tokens := range m {
+		sum = sum.Plus(tokens)
+	}
+	return sum
+}
+
+// repeat notes that a request has come up again, in this thread's log.
+func (t *thread) repeat(r *request, now *stretch) {
+	switch {
+	case r.place.thread != t:
+		if t.copied == nil {
+			t.copied = map[*request]bool{}
+		}
+		t.copied[r], t.inherited = true, r.stretch
+	case r.stretch != nil && r.stretch.claim == nil: // the earlier copy of the log may have been shorter
+		r.stretch = now
+	}
+}
+
+func (r *reading) compaction(e *entry) {
+	t := r.current(e.Thread)
+	if _, fresh := r.enter(r.key("compaction", e.ID)); fresh {
+		t.compactions++
+		r.spawn(link{subagent: sideCalls, thread: t}, r.at.link)
+	}
+}
+
+func (r *reading) claim(e *entry) {
+	t := r.current(e.Thread)
+	if t.claim == nil || e.claim.models.total().Total() > t.claim.models.total().Total() {
+		t.claim, t.last = e.claim, r.at
+	}
+	if r.stretch != nil {
+		r.stretch.claim, r.stretch = e.claim, new(stretch)
+	}
+}
+
+// reconcile adds what Claude Code claims beyond the rows that were read. Where it cannot tell what a
+// thread inherited, it takes the larger figure, so that nothing counts twice.
+func (b *Book) reconcile() {
+	rows := map[*thread]byModel{}
+	for _, r := range b.requests {
+		if t := r.place.thread; t.claim != nil && (r.stretch == nil || r.stretch.claim != nil) {
+			if rows[t] == nil {
+				rows[t] = byModel{}
+			}
+			rows[t].add(r.place.model, r.Tokens)
+		}
+	}
+	lines := map[int64]*claim{}
+	for _, t := range b.order {
+		if t.claim == nil {
+			continue
+		}
+		known := t.inheritance(lines[t.claim.start])
+		for name, tokens := range rows[t] {
+			known.add(name, tokens)
+		}
+		if b.supplement(t, known); t.claim.start != 0 {
+			lines[t.claim.start] = t.claim
+		}
+	}
+}
+
+// inheritance is what a thread's claim started from. elder is the claim of an earlier thread of the same line, if there is one.
+func (t *thread) inheritance(elder *claim) byModel {
+	if t.inherited != nil && t.inherited.claim != nil {
+		elder = t.inherited.claim
+	}
+	copied := byModel{}
+	for r := range t.copied {
+		copied.add(r.place.model, r.Tokens)
+	}
+	if elder != nil {
+		for name, tokens := range elder.models {
+			copied.add(name, beyond(tokens, copied[name]))
+		}
+	}
+	return copied
+}
+
+func (b *Book) supplement(t *thread, known byModel) {
+	left := beyond(t.claim.models.total(), known.total()) // the bound holds even if a model goes by two names
+	at := t.last
+	if at.link = (link{}); t.delegated <= 0 && t.compactions > 0 {
+		at.link = link{subagent: sideCalls, thread: t}
+	}
+	count, unseen := max(t.compactions, 0)+max(t.delegated, 0), max(t.delegated, 0)
+	for _, name := range slices.Sorted(maps.Keys(t.claim.models)) {
+		missing := beyond(t.claim.models[name], known[name])
+		if missing = beyond(missing, beyond(missing, left)); missing.Total() == 0 {
+			continue
+		}
+		at.model, left = name, beyond(left, missing)
+		r := b.request(b.key("unitemized", t.id, name))
+		*r = request{Tokens: missing, place: b.place(at), count: max(count, 1), unresolved: unseen}
+		b.unitemized[r], count, unseen = true, 0, 0
+	}
+}
