@@ -91,7 +91,7 @@ func (s *session) build(c command, withFlags bool) *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	for _, field := range c.fields() {
-		f := &flag{Field: field}
+		f := &flag{Field: field, flags: cmd.Flags()}
 		all = append(all, f)
 		declared := cmd.Flags().VarPF(f, field.Flag(), "", field.Help)
 		if field.Type == op.Switch {
@@ -110,6 +110,11 @@ func (s *session) build(c command, withFlags bool) *cobra.Command {
 func (s *session) execute(c command, all, positional []*flag, args []string) error {
 	if s.format != "text" && s.format != "json" {
 		return model.Errorf(model.Invalid, "There is no format %q.", s.format).Then("Use text or json.")
+	}
+	for _, f := range all {
+		if f.Rest && f.values != nil { // so that a glob after it does not spill
+			f.values, args = append(f.values, args[f.after:]...), args[:f.after]
+		}
 	}
 	for _, f := range positional {
 		if len(args) > 0 && f.values == nil {

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"unicode/utf8"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -20,11 +21,16 @@ import (
 type flag struct {
 	op.Field
 	values []string
+	flags  *pflag.FlagSet
+	after  int // how many arguments came before it
 }
 
 func (f *flag) String() string { return "" }
 
 func (f *flag) Set(value string) error {
+	if f.values == nil {
+		f.after = f.flags.NArg()
+	}
 	f.values = append(f.values, value)
 	return nil
 }

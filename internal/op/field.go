@@ -46,6 +46,7 @@ type Field struct {
 	Required bool     // required
 	Enum     []string // enum
 	Words    bool     // ids, or enum: on the command line, commas separate its items
+	Rest     bool     // rest: on the command line, the arguments after it are its too
 	Tool     string   // tool: the MCP listing, which agents pay for in tokens, has it always, never ("-") or only in a "managed" Turn
 	Type     Type
 	Go       reflect.Type
@@ -119,7 +120,7 @@ func FieldsOf(input reflect.Type) []Field {
 		}
 		f := Field{
 			Name: name, Help: field.Tag.Get("help"), Arg: field.Tag.Get("arg"),
-			Required: field.Tag.Get("required") != "", Tool: toolTag(input, field.Index),
+			Required: field.Tag.Get("required") != "", Rest: field.Tag.Get("rest") != "", Tool: toolTag(input, field.Index),
 			Go: field.Type, index: field.Index,
 		}
 		if f.Go.Kind() == reflect.Pointer {
