@@ -12,11 +12,13 @@ type Book struct {
 	files, others int
 	damage        []Damage
 	damaged       int
-	unitemized    map[*request]bool
+	// What is left once all is read.
+	sums       map[*place]*Sum
+	unitemized map[*place]Total
 
 	seed     maphash.Seed
 	requests map[uint64]*request // by a hash of the id, which takes far less room than the id
-	block    []request           // unused ones, allocated together
+	blocks   [][]request         // hold them, with few allocations and none to grow
 	calls    map[uint64]bool     // those that have been counted
 	places   map[place]*place
 	threads  map[string]*thread
@@ -52,7 +54,7 @@ type link struct {
 func newBook(files, others int) *Book {
 	return &Book{
 		files: files, others: others, seed: maphash.MakeSeed(), requests: map[uint64]*request{}, calls: map[uint64]bool{},
-		places: map[place]*place{}, threads: map[string]*thread{}, spawns: map[link]link{}, unitemized: map[*request]bool{},
+		places: map[place]*place{}, threads: map[string]*thread{}, spawns: map[link]link{}, sums: map[*place]*Sum{}, unitemized: map[*place]Total{},
 	}
 }
 
@@ -67,13 +69,40 @@ func (b *Book) key(parts ...string) (key uint64) {
 func (b *Book) request(key uint64) *request {
 	r := b.requests[key]
 	if r == nil {
-		if len(b.block) == 0 {
-			b.block = make([]request, 512)
+		const size = 512
+		if len(b.requests)%size == 0 {
+			b.blocks = append(b.blocks, make([]request, 0, size))
 		}
-		r, b.block = &b.block[0], b.block[1:]
+		block := &b.blocks[len(b.blocks)-1]
+		*block = append(*block, request{})
+		r = &(*block)[len(*block)-1]
 		b.requests[key] = r
 	}
 	return r
+}
+
+// all is much faster than a walk through the map.
+func (b *Book) all(yield func(*request) bool) {
+	for _, block := range b.blocks {
+		for i := range block {
+			if !yield(&block[i]) {
+				return
+			}
+		}
+	}
+}
+
+// close adds up the requests, and lets them go.
+func (b *Book) close() {
+	for r := range b.all {
+		sum := b.sums[r.place]
+		if sum == nil {
+			sum = new(Sum)
+			b.sums[r.place] = sum
+		}
+		sum.Add(r.sum())
+	}
+	b.requests, b.blocks, b.calls = nil, nil, nil
 }
 
 func (b *Book) place(p place) *place {

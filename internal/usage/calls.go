@@ -19,10 +19,7 @@ const (
 // judge gives verdicts.
 type judge struct {
 	parser *syntax.Parser
-	input  struct { // reused
-		Cmd     string `json:"cmd"`
-		Command raw    `json:"command"`
-	}
+	cursor cursor
 }
 
 // tool judges a call by the name that its host gives the tool, and its arguments as JSON.
@@ -42,16 +39,22 @@ func (j *judge) tool(name string, arguments []byte) verdict {
 }
 
 func (j *judge) shellTool(arguments []byte) verdict {
-	j.input.Cmd, j.input.Command = "", nil
-	if parse(arguments, &j.input) != nil {
+	found, c := unresolved, j.cursor.on(arguments)
+	for key := range c.object() {
+		switch {
+		case string(key) != "cmd" && string(key) != "command":
+		case c.peek() == '[':
+			var words []string
+			for range c.array() {
+				words = append(words, string(c.text()))
+			}
+			found = j.command(words, nil, 0)
+		default:
+			found = j.shell(string(c.text()), 0)
+		}
+	}
+	if c.end() != "" {
 		return unresolved
 	}
-	if j.input.Cmd != "" || starts(j.input.Command, `"`) && parse(j.input.Command, &j.input.Cmd) == nil {
-		return j.shell(j.input.Cmd, 0)
-	}
-	var words []string
-	if parse(j.input.Command, &words) != nil {
-		return unresolved
-	}
-	return j.command(words, nil, 0)
+	return found
 }

@@ -1,10 +1,8 @@
 package usage
 
 import (
-	"cmp"
-	"strconv"
+	"bytes"
 	"strings"
-	"time"
 
 	"yomp/internal/model"
 )
@@ -13,37 +11,30 @@ import (
 type rolloutDecoder struct {
 	notes
 	itemizing bool
-	usage     usageRow // reused, as is tool
-	tool      callRow
 }
 
-// codexTokens counts cached tokens as part of the input.
-type codexTokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cached_input_tokens"`
-	CacheWrite int64 `json:"cache_write_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-}
-
-func (c codexTokens) split() model.Tokens {
-	if c.Input > 0 {
-		c.Input = max(c.Input-c.CacheRead-c.CacheWrite, 0)
-	}
-	return model.Tokens(c)
+// codexTokens takes cached tokens out of the input, where Codex counts them.
+func codexTokens(c *cursor) (model.Tokens, bool) {
+	t, given := c.tokens(&tokenKeys{"input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"})
+	t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
+	return t, given
 }
 
 // rolloutKind is the type of a line's payload if it has one, and else the line's own. Codex writes both first.
 func rolloutKind(line []byte) (kind, rest []byte) {
-	kind, rest = peek(first(line, 512), `"type"`)
-	if !starts(rest, `,"payload":{`) { // something else has written the file again
-		var row struct {
-			Type    string `json:"type"`
-			Payload struct {
-				Type string `json:"type"`
-			} `json:"payload"`
+	// No y comes before that of "type", and this runs for every line.
+	rest = first(line, 512)
+	rest = rest[bytes.IndexByte(rest, 'y')+1:]
+	for _, lead := range [...]string{`pe":"event_msg","payload":{"type":"`, `pe":"response_item","payload":{"type":"`} {
+		if starts(rest, lead) {
+			kind = rest[len(lead):]
+			end := max(bytes.IndexByte(kind, '"'), 0)
+			return kind[:end], kind[end:]
 		}
-		if parse(line, &row) == nil {
-			return []byte(cmp.Or(row.Payload.Type, row.Type)), line
+	}
+	if kind, rest = peek(first(line, 512), `"type"`); !starts(rest, `,"payload":{`) || string(kind) == "event_msg" || string(kind) == "response_item" {
+		if kind := typeOf(line, "payload"); kind != nil { // something else has written the file again
+			return kind, line
 		}
 	}
 	if string(kind) == "event_msg" || string(kind) == "response_item" {
@@ -81,7 +72,7 @@ func (d *rolloutDecoder) decode(line []byte) {
 // activity reads what bears on control and on links. head is the start of the payload, after its type.
 func (d *rolloutDecoder) activity(kind, head, line []byte) {
 	// A subagent's log begins with a copy of what its parent did.
-	inherited := func() bool { return has(last(line, 128), `inherited_user_message":`) }
+	inherited := func() bool { return has(last(line, 64), `"inherited_user_message":`) }
 	switch string(kind) {
 	case "function_call", "custom_tool_call", "local_shell_call":
 		if !inherited() {
@@ -101,107 +92,5 @@ func (d *rolloutDecoder) activity(kind, head, line []byte) {
 		if item, rest := peek(head, `"type"`); string(item) == "SubAgentActivity" && string(valueOf(rest, `"kind"`)) == "started" {
 			d.add(entry{kind: spawned, text: string(valueOf(line, `"agent_thread_id"`))})
 		}
-	}
-}
-
-type usageRow struct {
-	Timestamp string `json:"timestamp"`
-	Payload   struct {
-		Thread   string      `json:"thread_id"`
-		Session  string      `json:"session_id"`
-		Response string      `json:"response_id"`
-		Model    string      `json:"model"`
-		Usage    codexTokens `json:"usage"`
-		Running  codexTokens `json:"thread_token_usage"`
-	} `json:"payload"`
-}
-
-func (d *rolloutDecoder) record(line []byte) {
-	if !d.itemizing {
-		d.itemizing = true
-		d.add(entry{kind: itemized})
-	}
-	d.usage = usageRow{}
-	p := &d.usage.Payload
-	p.Usage.Input = absent
-	switch {
-	case parse(line, &d.usage) != nil:
-		d.damage(flaw(line))
-	case p.Usage.Input == absent:
-		d.damage(noCounts)
-	default:
-		// Some providers give every response the same id, or none.
-		place := d.usage.Timestamp
-		if running := p.Running.Input + p.Running.Output; running > 0 {
-			place = strconv.FormatInt(running, 36)
-		}
-		d.bill(p.Response+" "+p.Thread+" "+place, d.usage.Timestamp, p.Session, p.Model, p.Usage.split())
-	}
-}
-
-func (d *rolloutDecoder) count(line []byte) {
-	var row struct {
-		Timestamp time.Time `json:"timestamp"`
-		Payload   struct {
-			Info struct {
-				Total codexTokens `json:"total_token_usage"`
-				Last  codexTokens `json:"last_token_usage"`
-			} `json:"info"`
-		} `json:"payload"`
-	}
-	e, info := entry{kind: counted}, &row.Payload.Info
-	if parse(line, &row) != nil {
-		e.text = flaw(line)
-	} else if e.Time, e.Tokens, e.running = row.Timestamp, info.Last.split(), info.Total.split(); !plausible(e.Tokens) || !plausible(e.running) {
-		e.text = implausible
-	}
-	d.add(e)
-}
-
-func (d *rolloutDecoder) meta(line []byte) {
-	var row struct {
-		Payload struct {
-			ID          string    `json:"id"`
-			Session     string    `json:"session_id"`
-			HistoryBase *struct{} `json:"history_base"`
-		} `json:"payload"`
-	}
-	if parse(line, &row) != nil {
-		return
-	}
-	id, session := strings.Clone(row.Payload.ID), strings.Clone(row.Payload.Session)
-	e := entry{kind: opened, Record: Record{ID: id, Thread: cmp.Or(session, id)}}
-	if e.Thread != id {
-		e.text = id
-	}
-	if d.add(e); row.Payload.HistoryBase != nil { // such a fork's totals start at its parent's
-		d.add(entry{kind: itemized})
-	}
-}
-
-type callRow struct {
-	Payload struct {
-		ID        string `json:"call_id"`
-		Namespace string `json:"namespace"`
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-		Input     string `json:"input"`
-		Action    raw    `json:"action"`
-	} `json:"payload"`
-}
-
-func (d *rolloutDecoder) toolCall(line []byte) {
-	d.tool = callRow{}
-	switch p := &d.tool.Payload; {
-	case parse(line, &d.tool) != nil:
-		d.damage(flaw(line))
-	case p.Action != nil:
-		d.call(p.ID, d.judge.tool("shell", p.Action))
-	case p.Name == "exec" && p.Namespace == "" && p.Arguments == "":
-		d.call(p.ID, d.judge.script(p.Input))
-	case strings.HasPrefix(p.Namespace, "mcp__"):
-		d.call(p.ID, d.judge.tool(p.Namespace+"__"+p.Name, nil))
-	default:
-		d.call(p.ID, d.judge.tool(p.Name, []byte(p.Arguments)))
 	}
 }

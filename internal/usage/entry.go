@@ -2,7 +2,6 @@ package usage
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"yomp/internal/model"
@@ -57,6 +56,7 @@ type notes struct {
 	thread, model string
 	quiet         []string // calls under way whose results cannot be from yomp
 	judge         judge
+	cursor        cursor
 }
 
 func (n *notes) taken() *notes { return n }
@@ -68,37 +68,41 @@ func (n *notes) add(e entry) {
 
 func (n *notes) damage(how string) { n.add(entry{kind: damaged, text: how}) }
 
-// bill notes a response, and reports whether its counts can be true. id must not lie in the line.
-func (n *notes) bill(id, timestamp, thread, modelName string, tokens model.Tokens) bool {
-	if !plausible(tokens) {
-		n.damage(implausible)
-		return false
-	}
-	at, _ := time.Parse(time.RFC3339, timestamp) // the cost is known even if the day is not
-	n.add(entry{Record: Record{id, at, kept(&n.thread, thread), kept(&n.model, modelName), tokens}})
-	return true
+// response is what a line says of one. Its text may lie in the line.
+type response struct {
+	timestamp, thread, model []byte
+	tokens                   model.Tokens
+	counted                  bool
+	calls                    []toolCall
 }
 
-const (
-	implausible = "a token count is negative or impossibly large"
-	noCounts    = "it has no token counts"
-	notJSON     = "it is not valid JSON"
-)
+type toolCall struct{ id, name, arguments []byte }
 
-func plausible(t model.Tokens) bool {
-	return min(t.Input, t.CacheRead, t.CacheWrite, t.Output) >= 0 && max(t.Input, t.CacheRead, t.CacheWrite, t.Output) < 1<<44
+// bill notes a response, and the calls that it made.
+func (n *notes) bill(id string, r *response) {
+	if !r.counted {
+		n.damage("it has no token counts")
+		return
+	}
+	var at time.Time
+	_ = at.UnmarshalText(r.timestamp) // the cost is known even if the day is not
+	n.add(entry{Record: Record{id, at, kept(&n.thread, r.thread), kept(&n.model, r.model), r.tokens}})
+	for _, c := range r.calls {
+		if n.detailed {
+			n.call(string(c.id), n.judge.tool(string(c.name), c.arguments))
+		}
+	}
 }
 
 // kept copies text out of its line, unless it is the same as last time.
-func kept(last *string, text string) string {
-	if *last != text {
-		*last = strings.Clone(text)
+func kept(last *string, text []byte) string {
+	if *last != string(text) {
+		*last = string(text)
 	}
 	return *last
 }
 
 func (n *notes) call(id string, v verdict) {
-	id = strings.Clone(id)
 	if v == other {
 		n.quiet = append(n.quiet[max(len(n.quiet)-32, 0):], id)
 	}

@@ -2,29 +2,114 @@ package usage
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
+	"encoding/json"
+	"strings"
 
-	"github.com/segmentio/encoding/json"
+	"yomp/internal/model"
 )
 
-// parse decodes strictly, several times as fast as the standard library. The strings that it gives lie in data.
-func parse(data []byte, into any) error {
-	rest, err := json.Parse(data, into, json.ZeroCopy|json.DontMatchCaseInsensitiveStructFields)
-	if err == nil && len(rest) > 0 {
-		return errors.New("more follows the value")
+// text reads a string, which may lie in the cursor's data.
+func (c *cursor) text() []byte {
+	if !c.expect('"') {
+		return nil
 	}
-	return err
+	from := c.at
+	to, escaped := closingQuote(c.data, from+1)
+	if c.at = to + 1; c.at > len(c.data) {
+		c.fail()
+		return nil
+	}
+	rest, plain := c.data[from+1:to], c.scratch
+	if !escaped {
+		return rest
+	}
+	for at := bytes.IndexByte(rest, '\\'); at >= 0; at = bytes.IndexByte(rest, '\\') {
+		b := rest[at+1]
+		if b == 'n' {
+			b = '\n'
+		} else if b != '"' && b != '\\' {
+			var rare string
+			if json.Unmarshal(c.data[from:c.at], &rare) != nil {
+				c.fail()
+			}
+			return []byte(rare)
+		}
+		plain, rest = append(append(plain, rest[:at]...), b), rest[at+2:]
+	}
+	start := len(c.scratch)
+	c.scratch = append(plain, rest...)
+	return c.scratch[start:]
 }
 
-// raw is a value that is decoded later, if at all.
-type raw = json.RawMessage
-
-// flaw says why a line could not be parsed, without quoting it.
-func flaw(line []byte) string {
-	if json.Valid(line) {
-		return "a field has the wrong type"
+// count reads a number of tokens. Null is none.
+func (c *cursor) count() (n int64) {
+	c.peek()
+	data, from, at := c.data, c.at, c.at
+	for ; at < len(data) && isDigit(data[at]); at++ {
+		n = n*10 + int64(data[at]-'0')
 	}
-	return notJSON
+	if at > from && starts(data[at:], ".0") {
+		at += 2
+	}
+	if at > from && at-from < 15 && at < len(data) && (data[at] == ',' || data[at] == '}' || data[at] <= ' ') {
+		c.at = at
+		return n
+	}
+	if string(c.skip()) != "null" {
+		c.flaw = cmp.Or(c.flaw, "a token count is not a plausible whole number")
+	}
+	return 0
+}
+
+// tokenKeys are a host's names for the four kinds.
+type tokenKeys struct{ input, cacheRead, cacheWrite, output string }
+
+// tokens reads an object of counts, and reports whether it gave both input and output.
+func (c *cursor) tokens(keys *tokenKeys) (t model.Tokens, given bool) {
+	needed := 2
+	for key := range c.object() {
+		switch string(key) {
+		case keys.input:
+			needed -= c.given()
+			t.Input = c.count()
+		case keys.output:
+			needed -= c.given()
+			t.Output = c.count()
+		case keys.cacheRead:
+			t.CacheRead = c.count()
+		case keys.cacheWrite:
+			t.CacheWrite = c.count()
+		}
+	}
+	return t, needed <= 0
+}
+
+// given counts the next value, unless it is null.
+func (c *cursor) given() int {
+	if c.peek() == 'n' {
+		return 0
+	}
+	return 1
+}
+
+// typeOf is the type of a line's inner object if that has one, and else the line's own. It is nil for a damaged line.
+func typeOf(line []byte, inner string) []byte {
+	var own, its []byte
+	c := cursor{data: line}
+	for key := range c.object() {
+		if string(key) == "type" {
+			own = c.text()
+		} else if string(key) == inner && c.peek() == '{' {
+			its = typeOf(c.skip(), "")
+		}
+	}
+	if c.end() != "" {
+		return nil
+	} else if its != nil {
+		return its
+	}
+	return own
 }
 
 // has looks for a JSON key or value. Inside a string its quotes would be escaped,
@@ -33,15 +118,18 @@ func has(line []byte, quoted string) bool { return bytes.Contains(line, []byte(q
 
 // peek gives the plain string after the first use of a quoted key, and what follows it, without decoding.
 func peek(line []byte, key string) (value, rest []byte) {
-	// Quotes are everywhere in JSON, and the search is much faster if it starts on a letter.
-	for rest = line; ; {
-		at := bytes.Index(rest, []byte(key[1:]))
-		if at < 0 {
+	// Quotes are everywhere in JSON, so the search goes by a rarer byte: a y or an underscore.
+	rare := 2
+	if key[rare] != 'y' {
+		rare = max(strings.IndexByte(key, '_'), strings.IndexByte(key, 'y'), 1)
+	}
+	for at := rare; rest == nil; at++ {
+		next := bytes.IndexByte(line[min(at, len(line)):], key[rare])
+		if next < 0 {
 			return nil, nil
 		}
-		opens := at > 0 && rest[at-1] == '"'
-		if rest = rest[at+len(key)-1:]; opens {
-			break
+		if at += next; line[at-rare] == '"' && starts(line[at-rare:], key) {
+			rest = line[at-rare+len(key):]
 		}
 	}
 	for len(rest) > 0 && (rest[0] == ':' || rest[0] == ' ') {
@@ -65,7 +153,17 @@ func first(line []byte, n int) []byte { return line[:min(len(line), n)] }
 
 func last(line []byte, n int) []byte { return line[max(len(line)-n, 0):] }
 
-func starts(line []byte, prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
+func starts(line []byte, prefix string) bool { return string(first(line, len(prefix))) == prefix }
 
-// absent marks a count before decoding, to show afterwards that the line did not give it.
-const absent = -1 << 63
+// flat is skip, for an object that is likely to hold only numbers.
+func (c *cursor) flat() []byte {
+	rest := c.data[c.at:]
+	end := bytes.IndexByte(rest, '}') + 1
+	if end == 0 || bytes.IndexByte(rest[1:end], '{') >= 0 || rest[0] != '{' || !isDigit(rest[end-2]) {
+		return c.skip()
+	}
+	c.at += end
+	return rest[:end]
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

@@ -1,9 +1,5 @@
 package usage
 
-import (
-	"yomp/internal/model"
-)
-
 // piDecoder reads one of Pi's logs.
 type piDecoder struct{ notes }
 
@@ -20,31 +16,28 @@ func (d *piDecoder) decode(line []byte) {
 		d.message(line)
 	case kind == "custom_message":
 		d.message(line)
-	case role == "assistant" || kind != "compaction" && has(line, `"assistant"`):
+	case role == "assistant" || role == "" && string(valueOf(line, `"role"`)) == "assistant":
 		d.response(line)
 	}
 }
 
 func (d *piDecoder) response(line []byte) {
-	var row struct {
-		ID        string `json:"id"`
-		Timestamp string `json:"timestamp"`
-		Message   struct {
-			Model   string  `json:"model"`
-			Content []block `json:"content"`
-			Usage   struct {
-				Input      int64 `json:"input"`
-				CacheRead  int64 `json:"cacheRead"`
-				CacheWrite int64 `json:"cacheWrite"`
-				Output     int64 `json:"output"`
-			} `json:"usage"`
-		} `json:"message"`
+	var r response
+	var id []byte
+	c := d.cursor.on(line)
+	for key := range c.object() {
+		switch string(key) {
+		case "id":
+			id = c.text()
+		case "timestamp":
+			r.timestamp = c.text()
+		case "message":
+			r.message(c, &tokenKeys{"input", "cacheRead", "cacheWrite", "output"})
+		}
 	}
-	switch m := &row.Message; {
-	case parse(line, &row) != nil:
-		d.damage(flaw(line))
-	case model.Tokens(m.Usage) == model.Tokens{}: // a request that was refused
-	case d.bill(row.ID+" "+row.Timestamp, row.Timestamp, "", m.Model, model.Tokens(m.Usage)):
-		d.calls(m.Content)
+	if flaw := c.end(); flaw != "" {
+		d.damage(flaw)
+	} else if refused := r.counted && r.tokens.Total() == 0; !refused {
+		d.bill(string(id)+" "+string(r.timestamp), &r)
 	}
 }

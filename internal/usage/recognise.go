@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -106,29 +107,21 @@ func hostOf(line []byte) string {
 	case starts(line, `{"parentUuid":`):
 		return claude
 	}
-	var row struct {
-		Type    string `json:"type"`
-		Payload raw    `json:"payload"`
-		Session string `json:"sessionId"`
-		Parent  raw    `json:"parentId"`
+	var own string
+	keys, c := map[string]bool{}, cursor{data: line}
+	for key := range c.object() {
+		if keys[string(key)] = true; string(key) == "type" {
+			own = string(c.text())
+		}
 	}
-	if parse(line, &row) != nil {
-		return ""
-	}
-	switch row.Type {
-	case "":
-	case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
-		if row.Payload != nil {
-			return codex
-		}
-	case "message", "model_change", "thinking_level_change":
-		if row.Parent != nil {
-			return pi
-		}
-	default:
-		if row.Session != "" {
-			return claude
-		}
+	switch {
+	case c.end() != "" || own == "":
+	case keys["payload"] && slices.Contains([]string{"session_meta", "turn_context", "event_msg", "response_item", "token_usage_record"}, own):
+		return codex
+	case keys["parentId"] && slices.Contains([]string{"message", "model_change", "thinking_level_change"}, own):
+		return pi
+	case keys["sessionId"]:
+		return claude
 	}
 	return ""
 }

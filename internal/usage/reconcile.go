@@ -10,7 +10,7 @@ import (
 // claim is Claude Code's own total for a thread, written as it exits. It includes what has no row in the
 // transcript, such as compactions and subagents, and all that a fork's parent had spent.
 type claim struct {
-	start  int64 // when the first of the thread's line began
+	start  string // when the first of the thread's line began
 	usd    *float64
 	models byModel
 }
@@ -76,7 +76,7 @@ func (r *reading) claim(e *entry) {
 // thread inherited, it takes the larger figure, so that nothing counts twice.
 func (b *Book) reconcile() {
 	rows := map[*thread]byModel{}
-	for _, r := range b.requests {
+	for r := range b.all {
 		if t := r.place.thread; t.claim != nil && (r.stretch == nil || r.stretch.claim != nil) {
 			if rows[t] == nil {
 				rows[t] = byModel{}
@@ -84,7 +84,7 @@ func (b *Book) reconcile() {
 			rows[t].add(r.place.model, r.Tokens)
 		}
 	}
-	lines := map[int64]*claim{}
+	lines := map[string]*claim{}
 	for _, t := range b.order {
 		if t.claim == nil {
 			continue
@@ -93,7 +93,7 @@ func (b *Book) reconcile() {
 		for name, tokens := range rows[t] {
 			known.add(name, tokens)
 		}
-		if b.supplement(t, known); t.claim.start != 0 {
+		if b.supplement(t, known); t.claim.start != "" {
 			lines[t.claim.start] = t.claim
 		}
 	}
@@ -131,6 +131,6 @@ func (b *Book) supplement(t *thread, known byModel) {
 		at.model, left = name, beyond(left, missing)
 		r := b.request(b.key("unitemized", t.id, name))
 		*r = request{Tokens: missing, place: b.place(at), count: max(count, 1), unresolved: unseen}
-		b.unitemized[r], count, unseen = true, 0, 0
+		b.unitemized[r.place], count, unseen = r.sum().Total, 0, 0
 	}
 }

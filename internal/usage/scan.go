@@ -97,6 +97,7 @@ func load(ctx context.Context, paths []string, pieceSize int64) (*Book, error) {
 		p.entries = nil
 	}
 	book.reconcile()
+	book.close()
 	return book, nil
 }
 

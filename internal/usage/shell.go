@@ -14,6 +14,8 @@ const unknown = "${_unknown}"
 func (j *judge) shell(script string, depth int) verdict {
 	if harmless(script) {
 		return other
+	} else if evident(script) {
+		return control
 	}
 	if j.parser == nil {
 		j.parser = syntax.NewParser()
@@ -36,28 +38,6 @@ func (j *judge) shell(script string, depth int) verdict {
 		return found != control
 	})
 	return found
-}
-
-// harmless spares most scripts the parser: they do not spell yomp, expand nothing and feed no shell.
-func harmless(script string) bool {
-	matched := 0
-	for i := range len(script) {
-		switch c := script[i]; c {
-		case '$', '`':
-			return false
-		case '"', '\'', '\\', '\n':
-		case "yomp"[matched]:
-			if matched++; matched == len("yomp") {
-				return false
-			}
-		case 'y':
-			matched = 1
-		default:
-			matched = 0
-		}
-	}
-	_, piped, _ := strings.Cut(script, "|")
-	return !strings.Contains(piped, "sh")
 }
 
 // spell gives a word without its quoting.

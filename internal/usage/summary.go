@@ -39,6 +39,8 @@ type Total struct {
 	model.Tokens
 }
 
+func (t Total) add(o Total) Total { return Total{t.Requests + o.Requests, t.Plus(o.Tokens)} }
+
 // Control counts what went on driving yomp. Its tokens are input of every kind, cached or not.
 type Control struct {
 	Recognised int64 `json:"recognised_calls"`
@@ -75,7 +77,7 @@ type Damage struct {
 
 // Add takes in another Sum.
 func (s *Sum) Add(o Sum) {
-	s.Total = Total{s.Total.Requests + o.Total.Requests, s.Total.Plus(o.Total.Tokens)}
+	s.Total = s.Total.add(o.Total)
 	a, b := s.Control, o.Control
 	s.Control = Control{a.Recognised + b.Recognised, a.Unresolved + b.Unresolved, a.Input + b.Input, a.AllInput + b.AllInput}
 }
@@ -94,29 +96,18 @@ func (r *request) sum() Sum {
 // Summary adds up the requests whose brief keep accepts, or with no keep all of them.
 func (b *Book) Summary(keep func(brief string) bool) *Summary {
 	s := &Summary{Files: b.files, Others: b.others, Damaged: b.damaged, Damage: append([]Damage{}, b.damage...)}
-	sums := make(map[*place]*Sum, len(b.places))
-	for _, p := range b.places {
-		if keep == nil || keep(b.brief(p.link)) {
-			sums[p] = new(Sum)
-		}
-	}
-	for _, r := range b.requests {
-		if sum := sums[r.place]; sum != nil {
-			sum.Add(r.sum())
-		}
-	}
-	for r := range b.unitemized {
-		if sums[r.place] != nil {
-			s.Unitemized = Total{s.Unitemized.Requests + int64(r.count), s.Unitemized.Plus(r.Tokens)}
-		}
-	}
 	days, models, threads, briefs := groups{}, groups{}, groups{}, groups{}
-	for p, sum := range sums {
+	for p, sum := range b.sums {
+		brief := b.brief(p.link)
+		if keep != nil && !keep(brief) {
+			continue
+		}
 		s.Add(*sum)
+		s.Unitemized = s.Unitemized.add(b.unitemized[p])
 		days.add(p.date(), "", *sum)
 		models.add(p.model, "", *sum)
 		threads.add(p.thread.id, p.thread.host, *sum)
-		if brief := b.brief(p.link); brief != "" {
+		if brief != "" {
 			briefs.add(brief, "", *sum)
 		}
 	}
