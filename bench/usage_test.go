@@ -12,12 +12,12 @@ import (
 	"yomp/internal/usage"
 )
 
-var ccusage = flag.String("ccusage", "", "the absolute path of ccusage's native program, to time beside yomp usage")
+var ccusage = flag.String("ccusage", "", "the absolute path of ccusage, as npm installs it or its native program, to time beside yomp usage")
 
 // BenchmarkUsage reads at least 250 MB of each host's logs, taking turns with ccusage so that both meet the same load.
 func BenchmarkUsage(b *testing.B) {
 	built := newProject(b)
-	for _, s := range []shape{{"usual", 100, 400, 1900}, {"small-files", 8000, 4, 1900}, {"one-file", 1, 40_000, 1900}, {"long-lines", 4, 2, 20 << 20}, {"dense", 100, 900, 40}} {
+	for _, s := range []shape{{"usual", 100, 400, 1900}, {"small-files", 8000, 4, 1900}, {"one-file", 1, 40_000, 1900}, {"long-lines", 4, 2, 16 << 20}, {"dense", 100, 1100, 40}} {
 		for _, host := range []string{"codex", "claude"} {
 			b.Run(s.name+"/"+host, func(b *testing.B) {
 				p, home := built, b.TempDir()

@@ -41,7 +41,7 @@ func trace(call *op.Call, book *usage.Book, goalID string) (Report, error) {
 	}
 	if goalID != "" {
 		report.Summary = *book.Summary(func(brief string) bool { return turns[brief].GoalID == goalID })
-	} else {
+	} else if report.Unlinked = report.Sum; len(turns) > 0 {
 		report.Unlinked = book.Summary(func(brief string) bool { return turns[brief].TurnID == "" }).Sum
 	}
 	report.group(turns)

@@ -102,7 +102,7 @@ func (b *Book) close() {
 		}
 		sum.Add(r.sum())
 	}
-	b.requests, b.blocks, b.calls = nil, nil, nil
+	b.requests, b.blocks, b.calls, b.places, b.threads, b.order = nil, nil, nil, nil, nil, nil
 }
 
 func (b *Book) place(p place) *place {

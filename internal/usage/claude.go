@@ -34,6 +34,8 @@ func (d *transcriptDecoder) whole(head []byte) bool {
 
 func (d *transcriptDecoder) decode(line []byte) {
 	switch string(transcriptKind(line)) {
+	case "":
+		d.unknown(line)
 	case "assistant", "model_call":
 		d.response(line)
 	case "cost-state":

@@ -99,7 +99,7 @@ func (r *response) block(c *cursor) {
 }
 
 func (d *transcriptDecoder) cost(line []byte) {
-	e := entry{kind: claimed, claim: &claim{models: byModel{}}}
+	e := entry{kind: claimed, claim: new(claim)}
 	c := d.cursor.on(line)
 	for key := range c.object() {
 		switch string(key) {

@@ -50,6 +50,8 @@ func (d *rolloutDecoder) whole(head []byte) bool {
 
 func (d *rolloutDecoder) decode(line []byte) {
 	switch kind, rest := rolloutKind(line); string(kind) {
+	case "":
+		d.unknown(line)
 	case "token_usage_record":
 		d.record(line)
 	case "token_count":

@@ -53,7 +53,7 @@ func (d *rolloutDecoder) record(line []byte) {
 		place = timestamp
 	}
 	// Some providers give every response the same id, or none. The end of the running total sets them apart.
-	d.bill(string(id)+" "+string(own)+" "+string(place), &r)
+	d.bill(string(id)+" "+string(own)+string(place), &r)
 }
 
 func (d *rolloutDecoder) count(line []byte) {

@@ -1,6 +1,8 @@
 package usage
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -42,7 +44,7 @@ const (
 // what it remembers only saves work.
 type decoder interface {
 	decode(line []byte)
-	// whole says from a long line's head whether its middle matters.
+	// whole says from a long line's head whether all of it is needed.
 	whole(head []byte) bool
 	taken() *notes
 }
@@ -67,6 +69,13 @@ func (n *notes) add(e entry) {
 }
 
 func (n *notes) damage(how string) { n.add(entry{kind: damaged, text: how}) }
+
+// unknown takes a line that shows no type. If it is broken, it may have been a response.
+func (n *notes) unknown(line []byte) {
+	if len(bytes.TrimSpace(line)) > 0 && !json.Valid(line) {
+		n.damage(notJSON)
+	}
+}
 
 // response is what a line says of one. Its text may lie in the line.
 type response struct {

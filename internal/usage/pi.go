@@ -18,6 +18,8 @@ func (d *piDecoder) decode(line []byte) {
 		d.message(line)
 	case role == "assistant" || role == "" && string(valueOf(line, `"role"`)) == "assistant":
 		d.response(line)
+	case kind == "":
+		d.unknown(line)
 	}
 }
 

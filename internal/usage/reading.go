@@ -2,7 +2,6 @@ package usage
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 )
 
@@ -26,10 +25,10 @@ type reading struct {
 	subagent bool
 	over     bool               // the Turn has ended, or ends with this prompt
 	open     map[string]verdict // calls with no result yet
-	waiting  []call             // Codex's calls, until the record of their response
+	waiting  []pendingCall      // Codex's calls, until the record of their response
 }
 
-type call struct {
+type pendingCall struct {
 	id      string
 	verdict verdict
 }
@@ -54,9 +53,9 @@ func (r *reading) take(e *entry) {
 		}
 	case called:
 		if r.open[e.ID] = e.verdict; r.file.host == codex {
-			r.waiting = append(r.waiting, call{e.ID, e.verdict})
+			r.waiting = append(r.waiting, pendingCall{e.ID, e.verdict})
 		} else {
-			r.count(r.latest, r.latestKey, call{e.ID, e.verdict})
+			r.count(r.latest, r.latestKey, pendingCall{e.ID, e.verdict})
 		}
 	case returned, finished:
 		r.result(e)
@@ -107,11 +106,15 @@ func (r *reading) enter(key uint64) (*request, bool) {
 		r.at.thread.repeat(found, r.stretch)
 		return found, false
 	}
+	found.place, found.stretch = r.here(), r.stretch
+	return found, true
+}
+
+func (r *reading) here() *place {
 	if r.shared == nil || *r.shared != r.at {
 		r.shared = r.place(r.at)
 	}
-	found.place, found.stretch = r.shared, r.stretch
-	return found, true
+	return r.shared
 }
 
 func (r *reading) bill(record Record) {
@@ -133,65 +136,6 @@ func (r *reading) bill(record Record) {
 		r.count(found, r.latestKey, c)
 	}
 	r.waiting = r.waiting[:0]
-}
-
-// count adds a call to its request, once however many logs repeat it.
-func (r *reading) count(to *request, key uint64, c call) {
-	if c.verdict == other {
-		return
-	}
-	if key += r.key(c.id); r.calls[key] {
-		return
-	}
-	switch r.calls[key] = true; c.verdict {
-	case control:
-		to.recognised++
-	case unresolved:
-		to.unresolved++
-	default:
-		to.place.thread.delegated++
-	}
-}
-
-// stray counts a call that may have been yomp's, and that no request is known for.
-func (r *reading) stray(id string) {
-	found, _ := r.enter(r.key("stray", r.current("").id, id))
-	found.unresolved = 1
-}
-
-// dropReturned gives up on calls that returned before any record of their response. Their stream
-// was cut and never billed, and the next record is another request's.
-func (r *reading) dropReturned() {
-	r.waiting = slices.DeleteFunc(r.waiting, func(c call) bool {
-		_, running := r.open[c.id]
-		if !running && c.verdict >= unresolved {
-			r.stray(c.id)
-		}
-		return !running
-	})
-}
-
-func (r *reading) dropWaiting() {
-	for _, c := range r.waiting {
-		if c.verdict >= unresolved {
-			r.stray(c.id)
-		}
-	}
-	r.waiting = r.waiting[:0]
-}
-
-func (r *reading) result(e *entry) {
-	v, known := r.open[e.ID]
-	delete(r.open, e.ID)
-	switch {
-	case !known:
-		r.stray(e.ID)
-	case v < unresolved:
-	case e.text != "" && e.text != r.at.link.brief:
-		r.at.link, r.over = link{brief: e.text}, false
-	case e.kind == finished:
-		r.over = !r.subagent
-	}
 }
 
 // report lists a damaged record. Whatever calls it held are unknown.

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -31,6 +32,11 @@ const (
 	claude = "claude"
 	pi     = "pi"
 )
+
+// open saves four system calls with a flag that means nothing to a plain file. Logs come by the thousand.
+func (f *logFile) open() (*os.File, error) {
+	return os.OpenFile(f.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
 
 func (f *logFile) decoder() decoder {
 	switch f.host {
@@ -61,7 +67,7 @@ func recogniseAll(files []*logFile) error {
 
 // recognise tells a log by its first lines. What a host prints has the same counts under other keys, and must not pass.
 func (f *logFile) recognise(lines *lineReader) error {
-	file, err := os.Open(f.path)
+	file, err := f.open()
 	if err != nil {
 		return err
 	}
@@ -77,13 +83,12 @@ func (f *logFile) recognise(lines *lineReader) error {
 		lines.Reset(unmarked(io.NewSectionReader(file, 0, 1<<20)))
 		head, _ = lines.Peek(lines.Size())
 	}
-	if f.host = hostOf(head); f.host == codex { // whose first line is long
+	if f.host = hostOf(head); f.host != "" { // which spares reading a long first line
 		f.began = string(valueOf(head, `"timestamp"`))
-		return nil
 	}
 	for n := 0; n < 16 && err == nil && (f.host == "" || f.began == ""); n++ {
 		var line []byte
-		line, err = lines.next(func([]byte) bool { return true })
+		line, err = lines.next(nil)
 		if f.host == "" {
 			f.host = hostOf(line)
 		}

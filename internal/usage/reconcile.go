@@ -1,9 +1,6 @@
 package usage
 
 import (
-	"maps"
-	"slices"
-
 	"yomp/internal/model"
 )
 
@@ -22,7 +19,8 @@ type stretch struct{ claim *claim }
 type thread struct {
 	id, host string
 	claim    *claim
-	last     place // where it stood at that claim
+	last     *place  // where it stood at that claim
+	rows     byModel // what its logs show up to there
 	// What a fork took over.
 	copied    map[*request]bool
 	inherited *stretch
@@ -30,13 +28,36 @@ type thread struct {
 	compactions, delegated int32
 }
 
-type byModel map[string]model.Tokens
+// byModel is a list, since there are one or two and a map for each thread would weigh far more.
+type byModel []modelTokens
 
-func (m byModel) add(name string, tokens model.Tokens) { m[name] = m[name].Plus(tokens) }
+type modelTokens struct {
+	name string
+	model.Tokens
+}
+
+func (m *byModel) add(name string, tokens model.Tokens) {
+	for i, known := range *m {
+		if known.name == name {
+			(*m)[i].Tokens = known.Plus(tokens)
+			return
+		}
+	}
+	*m = append(*m, modelTokens{name, tokens})
+}
+
+func (m byModel) of(name string) model.Tokens {
+	for _, known := range m {
+		if known.name == name {
+			return known.Tokens
+		}
+	}
+	return model.Tokens{}
+}
 
 func (m byModel) total() (sum model.Tokens) {
-	for _, tokens := range m {
-		sum = sum.Plus(tokens)
+	for _, known := range m {
+		sum = sum.Plus(known.Tokens)
 	}
 	return sum
 }
@@ -65,7 +86,7 @@ func (r *reading) compaction(e *entry) {
 func (r *reading) claim(e *entry) {
 	t := r.current(e.Thread)
 	if t.claim == nil || e.claim.models.total().Total() > t.claim.models.total().Total() {
-		t.claim, t.last = e.claim, r.at
+		t.claim, t.last = e.claim, r.here()
 	}
 	if r.stretch != nil {
 		r.stretch.claim, r.stretch = e.claim, new(stretch)
@@ -75,13 +96,9 @@ func (r *reading) claim(e *entry) {
 // reconcile adds what Claude Code claims beyond the rows that were read. Where it cannot tell what a
 // thread inherited, it takes the larger figure, so that nothing counts twice.
 func (b *Book) reconcile() {
-	rows := map[*thread]byModel{}
 	for r := range b.all {
 		if t := r.place.thread; t.claim != nil && (r.stretch == nil || r.stretch.claim != nil) {
-			if rows[t] == nil {
-				rows[t] = byModel{}
-			}
-			rows[t].add(r.place.model, r.Tokens)
+			t.rows.add(r.place.model, r.Tokens)
 		}
 	}
 	lines := map[string]*claim{}
@@ -90,8 +107,8 @@ func (b *Book) reconcile() {
 			continue
 		}
 		known := t.inheritance(lines[t.claim.start])
-		for name, tokens := range rows[t] {
-			known.add(name, tokens)
+		for _, m := range t.rows {
+			known.add(m.name, m.Tokens)
 		}
 		if b.supplement(t, known); t.claim.start != "" {
 			lines[t.claim.start] = t.claim
@@ -104,13 +121,13 @@ func (t *thread) inheritance(elder *claim) byModel {
 	if t.inherited != nil && t.inherited.claim != nil {
 		elder = t.inherited.claim
 	}
-	copied := byModel{}
+	var copied byModel
 	for r := range t.copied {
 		copied.add(r.place.model, r.Tokens)
 	}
 	if elder != nil {
-		for name, tokens := range elder.models {
-			copied.add(name, beyond(tokens, copied[name]))
+		for _, m := range elder.models {
+			copied.add(m.name, beyond(m.Tokens, copied.of(m.name)))
 		}
 	}
 	return copied
@@ -118,18 +135,18 @@ func (t *thread) inheritance(elder *claim) byModel {
 
 func (b *Book) supplement(t *thread, known byModel) {
 	left := beyond(t.claim.models.total(), known.total()) // the bound holds even if a model goes by two names
-	at := t.last
+	at := *t.last
 	if at.link = (link{}); t.delegated <= 0 && t.compactions > 0 {
 		at.link = link{subagent: sideCalls, thread: t}
 	}
 	count, unseen := max(t.compactions, 0)+max(t.delegated, 0), max(t.delegated, 0)
-	for _, name := range slices.Sorted(maps.Keys(t.claim.models)) {
-		missing := beyond(t.claim.models[name], known[name])
+	for _, m := range t.claim.models {
+		missing := beyond(m.Tokens, known.of(m.name))
 		if missing = beyond(missing, beyond(missing, left)); missing.Total() == 0 {
 			continue
 		}
-		at.model, left = name, beyond(left, missing)
-		r := b.request(b.key("unitemized", t.id, name))
+		at.model, left = m.name, beyond(left, missing)
+		r := b.request(b.key("unitemized", t.id, m.name))
 		*r = request{Tokens: missing, place: b.place(at), count: max(count, 1), unresolved: unseen}
 		b.unitemized[r.place], count, unseen = r.sum().Total, 0, 0
 	}

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"io"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Scan adds up the logs in some files and folders, or with none those in the hosts' own.
@@ -56,7 +57,7 @@ func load(ctx context.Context, paths []string, pieceSize int64) (*Book, error) {
 	var taken atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(pieces)) {
 		workers.Go(func() {
-			lines := lineReader{Reader: bufio.NewReaderSize(nil, 128<<10)}
+			lines, parser := lineReader{Reader: bufio.NewReaderSize(nil, 128<<10)}, syntax.NewParser()
 			for {
 				select {
 				case <-ctx.Done():
@@ -66,7 +67,7 @@ func load(ctx context.Context, paths []string, pieceSize int64) (*Book, error) {
 					if i >= len(pieces) {
 						return
 					}
-					pieces[i].err = pieces[i].decode(&lines, entries)
+					pieces[i].err = pieces[i].decode(&lines, parser, entries)
 					close(pieces[i].decoded)
 				}
 			}
@@ -101,7 +102,8 @@ func load(ctx context.Context, paths []string, pieceSize int64) (*Book, error) {
 	return book, nil
 }
 
-func cut(logs []*logFile, size int64) (pieces []piece) {
+func cut(logs []*logFile, size int64) []piece {
+	pieces := make([]piece, 0, len(logs))
 	for _, log := range logs {
 		if log.marked { // offsets in the file are not those in its text
 			pieces = append(pieces, piece{log: log, end: math.MaxInt64, decoded: make(chan struct{})})
@@ -114,23 +116,23 @@ func cut(logs []*logFile, size int64) (pieces []piece) {
 	return pieces
 }
 
-func (p *piece) decode(lines *lineReader, entries []entry) error {
-	file, err := os.Open(p.log.path)
+func (p *piece) decode(lines *lineReader, parser *syntax.Parser, entries []entry) error {
+	file, err := p.log.open()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	lines.offset = max(p.start-1, 0)
+	lines.offset, lines.limit = max(p.start-1, 0), p.end
 	var text io.Reader = io.NewSectionReader(file, lines.offset, p.log.size-lines.offset)
 	if p.log.marked {
 		text = unmarked(text)
 	}
 	if lines.Reset(text); p.start > 0 {
-		err = lines.skip(p.end)
+		err = lines.skip()
 	}
 	d := p.log.decoder()
 	n, whole := d.taken(), d.whole
-	n.detailed, n.entries = true, entries
+	n.detailed, n.judge.parser, n.entries = true, parser, entries
 	for err == nil && lines.offset < p.end {
 		var line []byte
 		line, err = lines.next(whole)

@@ -17,9 +17,6 @@ func (j *judge) shell(script string, depth int) verdict {
 	} else if evident(script) {
 		return control
 	}
-	if j.parser == nil {
-		j.parser = syntax.NewParser()
-	}
 	file, err := j.parser.Parse(strings.NewReader(script), "")
 	if err != nil || depth > 8 {
 		return unresolved

@@ -33,7 +33,7 @@ type Parser interface {
 func Read(log io.Reader, parser Parser, each func(Record)) (consumed int64, err error) {
 	lines := lineReader{Reader: bufio.NewReaderSize(log, 64<<10)}
 	for {
-		line, err := lines.next(func([]byte) bool { return true })
+		line, err := lines.next(nil)
 		if errors.Is(err, io.EOF) {
 			return consumed, nil
 		} else if err != nil {
