@@ -16,7 +16,7 @@ func (h *hosted) expectServed(r reply) {
 }
 
 func TestUsageTracesManagedTurnsAndTheirSubagents(t *testing.T) {
-	withEachHost(t, map[string]string{"README": "A sample.\n"}, func(t *testing.T, h *hosted) {
+	withEachHost(t, map[string]string{"README": "A sample.\n"}, func(_ *testing.T, h *hosted) {
 		spawn := scripted.Builtin("Task", map[string]string{"description": "help", "prompt": "Help.", "subagent_type": "general-purpose"})
 		if h.host == "codex" {
 			spawn = scripted.Builtin("collaboration.spawn_agent", map[string]string{"task_name": "help", "message": "Help."})
@@ -43,7 +43,7 @@ func TestUsageTracesManagedTurnsAndTheirSubagents(t *testing.T) {
 }
 
 func TestUsageTracesAttachedTurnsThroughACompaction(t *testing.T) {
-	withEachHost(t, map[string]string{"README": "A sample.\n"}, func(t *testing.T, h *hosted) {
+	withEachHost(t, map[string]string{"README": "A sample.\n"}, func(_ *testing.T, h *hosted) {
 		invoke := "/yomp"
 		if h.yomp("setup", "--host", h.host); h.host == "codex" {
 			invoke = "$yomp"

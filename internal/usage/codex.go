@@ -25,12 +25,17 @@ func rolloutKind(line []byte) (kind, rest []byte) {
 	// No y comes before that of "type", and this runs for every line.
 	rest = first(line, 512)
 	rest = rest[bytes.IndexByte(rest, 'y')+1:]
-	for _, lead := range [...]string{`pe":"event_msg","payload":{"type":"`, `pe":"response_item","payload":{"type":"`} {
-		if starts(rest, lead) {
-			kind = rest[len(lead):]
-			end := max(bytes.IndexByte(kind, '"'), 0)
-			return kind[:end], kind[end:]
-		}
+	const event, item, record = `pe":"event_msg","payload":{"type":"`, `pe":"response_item","payload":{"type":"`, `pe":"token_usage_record"`
+	switch {
+	case starts(rest, event):
+		kind = rest[len(event):]
+	case starts(rest, item):
+		kind = rest[len(item):]
+	case starts(rest, record):
+		kind = rest[len(`pe":"`):]
+	}
+	if end := bytes.IndexByte(kind, '"'); end >= 0 {
+		return kind[:end], kind[end:]
 	}
 	if kind, rest = peek(first(line, 512), `"type"`); !starts(rest, `,"payload":{`) || string(kind) == "event_msg" || string(kind) == "response_item" {
 		if kind := typeOf(line, "payload"); kind != nil { // something else has written the file again
@@ -91,6 +96,9 @@ func (d *rolloutDecoder) activity(kind, head, line []byte) {
 			d.message(line)
 		}
 	case "item_completed":
+		if len(line) > 1024 { // as a command's output makes it
+			return
+		}
 		if item, rest := peek(head, `"type"`); string(item) == "SubAgentActivity" && string(valueOf(rest, `"kind"`)) == "started" {
 			d.add(entry{kind: spawned, text: string(valueOf(line, `"agent_thread_id"`))})
 		}

@@ -78,7 +78,7 @@ func (d *rolloutDecoder) count(line []byte) {
 
 func (d *rolloutDecoder) meta(line []byte) {
 	e, forked := entry{kind: opened}, false
-	d.payload(line, func(c *cursor, key []byte) { // even a damaged one may name the thread
+	_, flaw := d.payload(line, func(c *cursor, key []byte) {
 		switch string(key) {
 		case "id":
 			e.ID = string(c.text())
@@ -93,6 +93,9 @@ func (d *rolloutDecoder) meta(line []byte) {
 	}
 	if d.add(e); forked { // its totals start at its parent's
 		d.add(entry{kind: itemized})
+	}
+	if flaw != "" {
+		d.damage(flaw)
 	}
 }
 

@@ -32,7 +32,7 @@ func (c *cursor) fail() { c.flaw, c.at = notJSON, len(c.data) }
 // end reports what was wrong with the value, if anything.
 func (c *cursor) end() (flaw string) {
 	if c.peek(); c.at < len(c.data) {
-		c.fail()
+		return "more follows it on the same line"
 	}
 	return c.flaw
 }
@@ -84,12 +84,16 @@ func (c *cursor) more(from int, closing byte) bool {
 
 func (c *cursor) key() []byte {
 	if c.peek() == '"' {
-		from := c.at + 1
-		to, _ := closingQuote(c.data, from)
+		data, from := c.data, c.at+1
+		to, _ := closingQuote(data, from)
+		if to+2 < len(data) && data[to+1] == ':' && data[to+2] > ' ' { // as hosts write it
+			c.at = to + 2
+			return data[from:to]
+		}
 		if c.at = to + 1; c.peek() == ':' {
 			c.at++
 			c.peek()
-			return c.data[from:to]
+			return data[from:to]
 		}
 	}
 	c.fail()
@@ -159,9 +163,10 @@ func closingQuote(data []byte, at int) (end int, escaped bool) {
 				break
 			}
 		}
-		if data[at] == '"' {
+		switch data[at] {
+		case '"':
 			return at, escaped
-		} else if data[at] == '\\' {
+		case '\\':
 			at, escaped = at+1, true
 		}
 	}

@@ -19,7 +19,7 @@ func (c *cursor) text() []byte {
 		c.fail()
 		return nil
 	}
-	rest, plain := c.data[from+1:to], c.scratch
+	rest, start := c.data[from+1:to], len(c.scratch)
 	if !escaped {
 		return rest
 	}
@@ -34,10 +34,9 @@ func (c *cursor) text() []byte {
 			}
 			return []byte(rare)
 		}
-		plain, rest = append(append(plain, rest[:at]...), b), rest[at+2:]
+		c.scratch, rest = append(append(c.scratch, rest[:at]...), b), rest[at+2:]
 	}
-	start := len(c.scratch)
-	c.scratch = append(plain, rest...)
+	c.scratch = append(c.scratch, rest...)
 	return c.scratch[start:]
 }
 

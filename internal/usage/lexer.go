@@ -31,13 +31,17 @@ func (s *lexer) next() string {
 			end++
 		}
 	case isQuote(rest[0]):
-		for quote := rest[0]; end < len(rest) && rest[end] != quote; end++ {
-			if rest[end] == '\\' {
-				end++
-			} else if rest[end] == '.' && strings.HasSuffix(rest[:end], "tools") {
-				s.doubt = s.doubt || strings.HasPrefix(rest[end:], ".exec_") || strings.HasPrefix(rest[end:], ".mcp__")
+		for quote := rest[0]; ; end++ {
+			next := strings.IndexByte(rest[end:], quote)
+			if next < 0 {
+				end = len(rest)
+				break
+			}
+			if end += next; (end-len(strings.TrimRight(rest[:end], `\`)))%2 == 0 { // it is not escaped
+				break
 			}
 		}
+		s.doubt = s.doubt || strings.Contains(rest[:end], "_") && (strings.Contains(rest[:end], "tools.exec_") || strings.Contains(rest[:end], "tools.mcp__"))
 		if end++; end > len(rest) {
 			s.rest, s.doubt = "", true
 			return ""

@@ -59,7 +59,7 @@ func unescape(text string, quoted bool) string {
 	if !found || after == "" {
 		return text
 	}
-	if quoted && !strings.Contains("\"$`\\", after[:1]) {
+	if quoted && !strings.ContainsAny(after[:1], "\"$`\\") {
 		before += `\`
 	}
 	return before + after[:1] + unescape(after[1:], quoted)
