@@ -21,7 +21,7 @@ func Ops() []op.Op {
 
 type input struct {
 	Paths       []string `json:"path" arg:"PATH..." help:"logs, folders of them, or one saved JSON result"`
-	Against     []string `json:"against" rest:"true" help:"compare with these, as PATH; the paths that follow are its too"`
+	Against     []string `json:"against" rest:"true" help:"the other run: this path and all that follow it"`
 	AgainstGoal string   `json:"against_goal" help:"compare with this Goal, in the same logs unless --against gives others"`
 	By          []string `json:"by" enum:"day,model,thread,goal,turn" help:"the tables that text shows: day, model, thread, goal or turn (default all)"`
 	Limit       *int64   `json:"limit" help:"the rows that text shows of each table (default 10)"`
