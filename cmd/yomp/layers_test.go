@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"runner", "attached", "view"},
 	{"workspace", "poll", "notice", "lark/login"},
 	{"brief", "verify"},
-	{"explore"},
+	{"explore", "ledger"},
 	{"config", "capture"},
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/pi", "host/acp", "host/command"},

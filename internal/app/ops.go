@@ -16,6 +16,7 @@ import (
 	"yomp/internal/explore"
 	"yomp/internal/kernel"
 	"yomp/internal/lark"
+	"yomp/internal/ledger"
 	"yomp/internal/model"
 	"yomp/internal/notice"
 	"yomp/internal/op"
@@ -30,7 +31,7 @@ import (
 // Ops lists every operation.
 func Ops() []op.Op {
 	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(),
+		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(), ledger.Ops(),
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

@@ -101,7 +101,7 @@ var groups = []struct {
 }{
 	{"Run an agent:", []string{"run", "dashboard", "demo"}},
 	{"See what happened:", []string{"status", "overview", "history", "turn", "results", "report"}},
-	{"Research:", []string{"explore"}},
+	{"Research:", []string{"usage", "explore"}},
 	{"Talk and delegate:", []string{"chat", "inbox", "delegation"}},
 	{"Plan and decide:", []string{"goal", "todo", "gate", "monitor", "schedule"}},
 	{"Work as an agent:", []string{"next", "done", "context", "quota", "poll"}},

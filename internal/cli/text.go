@@ -13,6 +13,7 @@ import (
 	"yomp/internal/config"
 	"yomp/internal/install"
 	"yomp/internal/kernel"
+	"yomp/internal/ledger"
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/poll"
@@ -131,6 +132,8 @@ func render(result op.Result) string {
 		p.hosts(value)
 	case *kernel.History:
 		p.history(value)
+	case *ledger.Report:
+		p.usage(value)
 	case *chat.File:
 		p.Write(value.Content)
 	default:
