@@ -115,3 +115,28 @@ func TestResearchInChromium(t *testing.T) {
 	p.yomp("research", "analyze", "--agent-cmd", "cat "+filepath.Join(p.dir, "answer"))
 	p.play("research.mjs")
 }
+
+func TestEachCaseOfTheControlShareOnThePage(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", nil)
+	p.yomp("goal", "create", "Port")
+	log, err := os.ReadFile("../internal/research/testdata/claude.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	packs := map[string]string{}
+	for name, command := range map[string]string{"some": "cd x && yomp next", "none": "ls | wc", "unknown": "$TOOL next"} {
+		p.write(name+".jsonl", strings.ReplaceAll(string(log), "echo hello", command))
+		packs[name] = p.yomp("research", "pack", name+".jsonl").get("pack.pack_id")
+	}
+	v := p.visit()
+	for name, want := range map[string]string{"some": "33.3%", "none": "0.0%", "unknown": "unknown"} {
+		page := v.get(v.goalPath() + "/research?a=" + packs[name] + "&b=" + packs["none"])
+		_, card, _ := strings.Cut(page, `id="pack-`+packs[name])
+		shown := regexp.MustCompile(`class="share[^>]*>([^<]*)`).FindStringSubmatch(card)[1]
+		if difference := "<th>Difference</th><td>0</td><td>0</td><td>" + want + "</td>"; shown != want || !strings.Contains(page, difference) {
+			t.Errorf("with %s, the page shows %s, or lacks %s", name, shown, difference)
+		}
+	}
+	p.expect(p.yomp("research", "compare", packs["unknown"], packs["some"]), "difference.control_share=null", "difference.total.requests=0")
+}

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"workspace", "poll", "notice", "lark/login"},
 	{"brief", "verify"},
 	{"measure"},
-	{"explore"},
+	{"explore", "ledger"},
 	{"config", "capture"},
 	{"kernel"},
 	{"rule", "op", "effect", "host/codex", "host/claude", "host/pi", "host/acp", "host/command"},

@@ -18,6 +18,7 @@ import (
 	"yomp/internal/explore"
 	"yomp/internal/kernel"
 	"yomp/internal/lark"
+	"yomp/internal/ledger"
 	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/notice"
@@ -34,7 +35,8 @@ import (
 // Ops lists every operation.
 func Ops() []op.Op {
 	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(), explore.Ops(), measure.Ops(), research.Ops(), checkpoint.Ops(), []op.Op{diagnose.Op()},
+		schedule.Ops(), report.Ops(), lark.Ops(),
+		ledger.Ops(), explore.Ops(), measure.Ops(), research.Ops(), checkpoint.Ops(), []op.Op{diagnose.Op()},
 		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
 	for i, o := range all {
 		all[i] = Noticed(o)

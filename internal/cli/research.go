@@ -21,6 +21,8 @@ func (p *page) researched(result any) bool {
 		p.analysis(value)
 	case *research.Status:
 		p.researchStatus(value)
+	case *research.Comparison:
+		p.comparison(value.PackA, value.PackB, &value.Comparison)
 	case *research.Excerpt:
 		p.excerpt(value)
 	case *research.Found:
@@ -39,6 +41,10 @@ func (p *page) pack(pack *research.Pack) {
 	p.row("SHA-256", pack.Digest)
 	if pack.Spent != nil {
 		p.row("Spent", pack.Spent.String())
+	}
+	if u := pack.Usage; u != nil {
+		p.row("Usage", model.Plural(u.Total.Requests, "request")+", "+model.Plural(u.Total.Total(), "token"))
+		p.row("Control", controlShare(u.Control))
 	}
 	for _, s := range pack.Sources {
 		if s.Changed {

@@ -13,6 +13,7 @@ import (
 	"yomp/internal/config"
 	"yomp/internal/install"
 	"yomp/internal/kernel"
+	"yomp/internal/ledger"
 	"yomp/internal/measure"
 	"yomp/internal/model"
 	"yomp/internal/op"
@@ -132,6 +133,8 @@ func render(result op.Result) string {
 		p.hosts(value)
 	case *kernel.History:
 		p.history(value)
+	case *ledger.Report:
+		p.usage(value)
 	case *measure.List:
 		p.measurements(value)
 	case *chat.File:

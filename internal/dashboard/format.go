@@ -15,10 +15,7 @@ import (
 // exactly keeps a time's milliseconds.
 const exactly = time.RFC3339Nano
 
-func number(n int64) string {
-	digits, _, _ := strings.Cut(model.Plural(n, ""), " ")
-	return digits
-}
+func number(n int64) string { return model.Digits(n) }
 
 // amount spells a quantity without its noun, and a large one in short.
 func (l *language) amount(unit model.Unit, value float64) string {

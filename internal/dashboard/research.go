@@ -11,7 +11,9 @@ import (
 	"yomp/internal/explore"
 	"yomp/internal/git"
 	"yomp/internal/kernel"
+	"yomp/internal/ledger"
 	"yomp/internal/measure"
+	"yomp/internal/model"
 	"yomp/internal/research"
 	"yomp/internal/view"
 )
@@ -21,6 +23,7 @@ type researchPage struct {
 	Best               *bestChart
 	Findings, DeadEnds []*explore.Record
 	*research.Status
+	Compared *research.Comparison
 	Timeline *explore.List
 	Graph    graph
 }
@@ -48,6 +51,9 @@ func researchHome(v *visit) (err error) {
 	page.Best = newBestChart(measured)
 	var errStatus, errHistory error
 	page.Status, errStatus = read[research.Status](v, "research status", "limit", "8")
+	if v.Query("a") != "" && errStatus == nil {
+		page.Compared, errStatus = read[research.Comparison](v, "research compare", "a", v.Query("a"), "b", v.Query("b"))
+	}
 	if v.Query("history") == "graph" {
 		page.Graph, errHistory = v.recordGraph()
 	} else {
@@ -135,6 +141,24 @@ func researchSource(v *visit) error {
 		return err
 	}
 	return v.draw("source", v.t("Source"), excerpt)
+}
+
+func researchUsage(v *visit) error {
+	spent, err := read[ledger.Report](v, "usage")
+	if model.Is(err, model.NotFound) { // this machine has no host's logs
+		spent, err = new(ledger.Report), nil
+	}
+	if err != nil {
+		return err
+	}
+	return v.draw("usage", v.t("Where the tokens went"), spent)
+}
+
+func (l *language) share(part *float64) string {
+	if part == nil {
+		return l.t("unknown")
+	}
+	return model.Percent(part)
 }
 
 func exportResearch(v *visit) error {

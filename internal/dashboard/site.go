@@ -53,6 +53,7 @@ func (s Site) Route(mux *http.ServeMux) {
 		goal + "/reports/{id}":           periodPage,
 		goal + "/schedules":              schedules,
 		goal + "/research":               researchHome,
+		goal + "/research/usage":         researchUsage,
 		goal + "/research/records/{id}":  researchRecord,
 		goal + "/research/analyses/{id}": researchAnalysis,
 		goal + "/research/packs/{id}":    researchSource,

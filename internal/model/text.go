@@ -28,11 +28,27 @@ func Plural[N ~int | ~int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
+	return Digits(int64(n)) + " " + noun + "s"
+}
+
+// Digits writes a number with its thousands apart.
+func Digits(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
-	return digits + " " + noun + "s"
+	return digits
+}
+
+// Percent writes a share, which is nil if it is unknown. Only none reads as zero.
+func Percent(share *float64) string {
+	switch {
+	case share == nil:
+		return "unknown"
+	case *share > 0 && *share < 0.0005:
+		return "<0.1%"
+	}
+	return strconv.FormatFloat(100**share, 'f', 1, 64) + "%"
 }
 
 // List joins the first few items and counts the rest.

@@ -9,6 +9,7 @@ import (
 	"yomp/internal/kernel"
 	"yomp/internal/model"
 	"yomp/internal/op"
+	"yomp/internal/usage"
 	"yomp/internal/view"
 	"yomp/internal/workspace"
 )
@@ -17,7 +18,7 @@ func (d *draft) addLogs(call *op.Call, given []string) error {
 	for i, path := range given {
 		given[i] = call.Absolute(path)
 	}
-	paths, err := logFiles(given)
+	paths, err := usage.Files(given)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,13 @@ func (d *draft) addLogs(call *op.Call, given []string) error {
 		}
 		d.add(&Source{Path: path, Modified: model.At(info.ModTime())}, content)
 	}
-	return nil
+	if len(paths) > 0 { // with none, Scan would read the hosts' own folders
+		d.Usage, err = usage.Scan(call.Context, paths)
+	}
+	if changed := d.check(false); len(changed) > 0 {
+		return model.Errorf(model.Stale, "%s changed while it was being packed.", changed[0]).Then("Try again once its thread is at rest.")
+	}
+	return err
 }
 
 func (d *draft) addTurns(call *op.Call, in packInput) error {

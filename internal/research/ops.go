@@ -17,6 +17,7 @@ func Ops() []op.Op {
 		op.Look(op.Spec{Name: "research status", OwnerOnly: true, Summary: "List the packs and analyses, or read one analysis", Example: "yomp research status\nyomp research status a8k2"}, status),
 		op.Task(op.Spec{Name: "research cancel", OwnerOnly: true, Summary: "Stop an analysis, and keep its usage", Example: "yomp research cancel a8k2"}, cancel),
 		op.Read(op.Spec{Name: "research source", OwnerOnly: true, Summary: "Open a citation at its lines, as they were frozen", Example: "yomp research source p4x7 s2:14-16 --around 3"}, source),
+		op.Read(op.Spec{Name: "research compare", OwnerOnly: true, Summary: "Compare the usage of two packs of logs", Example: "yomp research compare p4x7 m2k5"}, compare),
 		op.Read(op.Spec{Name: "research search", OwnerOnly: true, Summary: "Search the records, the analyses and the packs' originals", Example: `yomp research search "parser cache"`}, search),
 		op.Look(op.Spec{
 			Name: "research export", OwnerOnly: true, Summary: "Print all of that, word for word, as JSON or Markdown",

@@ -13,6 +13,7 @@ import (
 	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/store"
+	"yomp/internal/usage"
 )
 
 // What one Pack can hold. A model must read something of every episode at once.
@@ -23,13 +24,14 @@ const (
 
 // Pack is a frozen set of sources.
 type Pack struct {
-	ID        string       `json:"pack_id" db:"pack_id"`
-	GoalID    string       `json:"goal_id" db:"goal_id"`
-	Digest    string       `json:"sha256" db:"digest"` // of its sources' digests
-	CreatedAt model.Time   `json:"created_at" db:"created_at"`
-	Sources   []*Source    `json:"sources" db:"sources"`
-	Episodes  []Episode    `json:"episodes" db:"episodes"`
-	Spent     *model.Spend `json:"spent,omitempty" db:"spent"` // by its Turns
+	ID        string         `json:"pack_id" db:"pack_id"`
+	GoalID    string         `json:"goal_id" db:"goal_id"`
+	Digest    string         `json:"sha256" db:"digest"` // of its sources' digests
+	CreatedAt model.Time     `json:"created_at" db:"created_at"`
+	Sources   []*Source      `json:"sources" db:"sources"`
+	Episodes  []Episode      `json:"episodes" db:"episodes"`
+	Spent     *model.Spend   `json:"spent,omitempty" db:"spent"` // by its Turns
+	Usage     *usage.Summary `json:"usage,omitempty" db:"usage"` // in its logs
 }
 
 // Source is one Turn or one log. Citations call the first s1.

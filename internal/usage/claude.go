@@ -1,66 +1,71 @@
 package usage
 
-import (
-	"cmp"
-	"encoding/json"
-	"time"
-
-	"yomp/internal/model"
-)
-
-// Transcript parses one of Claude Code's logs: a thread's, a subagent's, or the
+// transcriptDecoder reads one of Claude Code's logs: a thread's, a subagent's, or the
 // record of side calls such as compaction.
-type Transcript struct {
-	// USD is what the thread had cost, at list prices and with its subagents,
-	// when Claude Code last left it. Each new figure is a new pointer.
-	USD *float64
-
-	sideModel string
-	compacted bool
+type transcriptDecoder struct {
+	notes
+	agent string
 }
 
-type claudeTokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-}
+// sideCalls is the subagent in whose name those calls are recorded.
+const sideCalls = "model-calls"
 
-// Parse implements Parser.
-func (t *Transcript) Parse(line []byte) (Record, bool) {
-	t.compacted = t.compacted || has(line[:min(len(line), 512)], `"compact_boundary"`)
-	if !has(line, `_tokens":`) && !has(line[:min(len(line), 64)], `"cost-state"`) {
-		return Record{}, false
+// transcriptKind is a row's type, or its attachment's. As Claude Code writes rows, the first type in the line tells.
+func transcriptKind(line []byte) []byte {
+	kind := valueOf(first(line, 4096), `"type"`)
+	if string(kind) == "message" {
+		return []byte("assistant")
 	}
-	var row struct {
-		Type, UUID, SessionID string
-		Timestamp             time.Time
-		TotalCostUSD          *float64
-		Message               struct {
-			ID, Model string
-			Usage     *claudeTokens
+	if kind != nil && (starts(line, `{"parentUuid"`) || starts(line, `{"type"`)) && string(kind) != "text" && string(kind) != "tool_use" {
+		return kind
+	}
+	if kind := typeOf(line, "attachment"); kind != nil {
+		return kind
+	} else if has(line, `"assistant"`) {
+		return []byte("assistant")
+	}
+	return kind
+}
+
+func (d *transcriptDecoder) whole(head []byte) bool {
+	kind := string(transcriptKind(head))
+	return kind == "" || kind == "assistant" || kind == "model_call"
+}
+
+func (d *transcriptDecoder) decode(line []byte) {
+	switch string(transcriptKind(line)) {
+	case "":
+		d.unknown(line)
+	case "assistant", "model_call":
+		d.response(line)
+	case "cost-state":
+		d.cost(line)
+	case "system":
+		if string(valueOf(line, `"subtype"`)) == "compact_boundary" {
+			d.add(entry{kind: compacted, Record: Record{ID: string(valueOf(line, `"uuid"`)), Thread: string(valueOf(line, `"sessionId"`))}})
 		}
-		Attachment struct {
-			Type string
-			Sent struct{ Model string }
-			Came struct{ Usage *claudeTokens }
+	case "user":
+		if d.detailed {
+			d.user(line)
 		}
+	case "hook_additional_context":
+		d.message(line)
 	}
-	if json.Unmarshal(line, &row) != nil {
-		return Record{}, false
-	}
-	switch message, call := row.Message, row.Attachment; {
-	case row.Type == "cost-state":
-		t.USD = row.TotalCostUSD
-	case row.Type == "assistant" && message.Usage != nil && message.Model != "<synthetic>":
-		return Record{cmp.Or(message.ID, row.UUID), row.Timestamp, row.SessionID, message.Model, model.Tokens(*message.Usage)}, true
-	case call.Type == "model_call" && call.Came.Usage != nil:
-		return Record{row.UUID, row.Timestamp, row.SessionID, t.sideModel, model.Tokens(*call.Came.Usage)}, true
-	case call.Type == "model_call":
-		t.sideModel = call.Sent.Model
-	}
-	return Record{}, false
 }
 
-// Compacted implements Parser.
-func (t *Transcript) Compacted() bool { return t.compacted }
+func (d *transcriptDecoder) user(line []byte) {
+	id := valueOf(line, `"tool_use_id"`)
+	if id == nil {
+		if !has(first(line, 1024), `"<task-notification>`) {
+			d.add(entry{kind: prompted, Record: Record{ID: string(valueOf(line, `"promptId"`))}})
+		}
+		d.message(line)
+		return
+	}
+	if d.quietAt(id) < 0 {
+		if _, result := peek(line, `"toolUseResult"`); valueOf(result, `"agentId"`) != nil {
+			d.add(entry{kind: spawned, text: string(valueOf(result, `"agentId"`))})
+		}
+	}
+	d.result(id, line)
+}

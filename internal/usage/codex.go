@@ -1,78 +1,106 @@
 package usage
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"time"
+	"bytes"
+	"strings"
 
 	"yomp/internal/model"
 )
 
-// Rollout parses one of Codex's logs. Each subagent has its own.
-type Rollout struct {
-	thread string
-	// itemized is set once the file is known to hold a record for each response.
-	// Older ones have only running totals.
-	itemized  bool
-	total     codexTokens
-	compacted bool
+// rolloutDecoder reads one of Codex's logs. Each subagent has its own.
+type rolloutDecoder struct {
+	notes
+	itemizing bool
 }
 
-// codexTokens counts cached tokens as part of the input.
-type codexTokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cached_input_tokens"`
-	CacheWrite int64 `json:"cache_write_input_tokens"`
-	Output     int64 `json:"output_tokens"`
+// codexTokens takes cached tokens out of the input, where Codex counts them.
+func codexTokens(c *cursor) (model.Tokens, bool) {
+	t, given := c.tokens(&tokenKeys{"input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"})
+	t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
+	return t, given
 }
 
-func (c codexTokens) split() model.Tokens {
-	c.Input = max(c.Input-c.CacheRead-c.CacheWrite, 0)
-	return model.Tokens(c)
-}
-
-// Parse implements Parser.
-func (r *Rollout) Parse(line []byte) (Record, bool) {
-	head := line[:min(len(line), 256)] // the types come first, and the rest can be megabytes
-	r.compacted = r.compacted || has(head, `"type":"compacted"`)
-	wanted := has(head, `"token_usage_record"`) || !r.itemized && (has(head, `"token_count"`) || has(head, `"session_meta"`))
-	if !wanted {
-		return Record{}, false
+// rolloutKind is the type of a line's payload if it has one, and else the line's own. Codex writes both first.
+func rolloutKind(line []byte) (kind, rest []byte) {
+	// No y comes before that of "type", and this runs for every line.
+	rest = first(line, 512)
+	rest = rest[bytes.IndexByte(rest, 'y')+1:]
+	const event, item, record = `pe":"event_msg","payload":{"type":"`, `pe":"response_item","payload":{"type":"`, `pe":"token_usage_record"`
+	switch {
+	case starts(rest, event):
+		kind = rest[len(event):]
+	case starts(rest, item):
+		kind = rest[len(item):]
+	case starts(rest, record):
+		kind = rest[len(`pe":"`):]
 	}
-	var row struct {
-		Timestamp time.Time
-		Type      string
-		Payload   struct {
-			ID, Model   string
-			Session     string    `json:"session_id"`
-			Response    string    `json:"response_id"`
-			HistoryBase *struct{} `json:"history_base"`
-			Usage       codexTokens
-			Info        *struct {
-				Total codexTokens `json:"total_token_usage"`
-				Last  codexTokens `json:"last_token_usage"`
-			}
+	if end := bytes.IndexByte(kind, '"'); end >= 0 {
+		return kind[:end], kind[end:]
+	}
+	if kind, rest = peek(first(line, 512), `"type"`); !starts(rest, `,"payload":{`) || string(kind) == "event_msg" || string(kind) == "response_item" {
+		if kind := typeOf(line, "payload"); kind != nil { // something else has written the file again
+			return kind, line
 		}
 	}
-	if json.Unmarshal(line, &row) != nil {
-		return Record{}, false
+	if string(kind) == "event_msg" || string(kind) == "response_item" {
+		return peek(rest, `"type"`)
 	}
-	switch p := row.Payload; {
-	case row.Type == "session_meta":
-		r.thread = cmp.Or(r.thread, p.Session, p.ID)
-		r.itemized = p.HistoryBase != nil // such a fork's totals start at its parent's
-	case row.Type == "token_usage_record":
-		r.itemized = true
-		// Some providers give every response the same id, or none.
-		id := fmt.Sprint(p.Response, " ", row.Timestamp.UnixNano())
-		return Record{id, row.Timestamp, cmp.Or(p.Session, r.thread), p.Model, p.Usage.split()}, true
-	case p.Info != nil && p.Info.Total != r.total: // an unchanged total is a repeat
-		r.total = p.Info.Total
-		return Record{fmt.Sprint(r.thread, r.total), row.Timestamp, r.thread, "", p.Info.Last.split()}, true
-	}
-	return Record{}, false
+	return kind, rest
 }
 
-// Compacted implements Parser.
-func (r *Rollout) Compacted() bool { return r.compacted }
+func (d *rolloutDecoder) whole(head []byte) bool {
+	kind, _ := rolloutKind(head)
+	return kind == nil || strings.HasSuffix(string(kind), "_call") || strings.HasPrefix(string(kind), "token_") || string(kind) == "session_meta"
+}
+
+func (d *rolloutDecoder) decode(line []byte) {
+	switch kind, rest := rolloutKind(line); string(kind) {
+	case "":
+		d.unknown(line)
+	case "token_usage_record":
+		d.record(line)
+	case "token_count":
+		if !d.itemizing {
+			d.count(line)
+		}
+	case "session_meta":
+		d.meta(line)
+	case "turn_context":
+		d.add(entry{kind: modelled, Record: Record{Model: string(valueOf(line, `"model"`))}})
+	case "compacted":
+		d.add(entry{kind: compacted})
+	default:
+		if d.detailed {
+			d.activity(kind, rest, line)
+		}
+	}
+}
+
+// activity reads what bears on control and on links. head is the start of the payload, after its type.
+func (d *rolloutDecoder) activity(kind, head, line []byte) {
+	// A subagent's log begins with a copy of what its parent did.
+	inherited := func() bool { return has(last(line, 64), `"inherited_user_message":`) }
+	switch string(kind) {
+	case "function_call", "custom_tool_call", "local_shell_call":
+		if !inherited() {
+			d.toolCall(line)
+		}
+	case "function_call_output", "custom_tool_call_output":
+		if !inherited() {
+			d.result(valueOf(line, `"call_id"`), line)
+		}
+	case "task_started":
+		d.add(entry{kind: prompted})
+	case "message":
+		if string(valueOf(head, `"role"`)) != "assistant" && !inherited() {
+			d.message(line)
+		}
+	case "item_completed":
+		if len(line) > 1024 { // as a command's output makes it
+			return
+		}
+		if item, rest := peek(head, `"type"`); string(item) == "SubAgentActivity" && string(valueOf(rest, `"kind"`)) == "started" {
+			d.add(entry{kind: spawned, text: string(valueOf(line, `"agent_thread_id"`))})
+		}
+	}
+}

@@ -177,7 +177,7 @@ CREATE TABLE links (to_id TEXT NOT NULL, from_id TEXT NOT NULL, relation TEXT NO
 -- Frozen sources, which are blobs, and what models made of them.
 CREATE TABLE packs (
   pack_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, digest TEXT NOT NULL, created_at BIGINT NOT NULL,
-  spent TEXT NOT NULL, sources TEXT NOT NULL, episodes TEXT NOT NULL
+  spent TEXT NOT NULL, usage TEXT NOT NULL, sources TEXT NOT NULL, episodes TEXT NOT NULL
 );
 CREATE TABLE analyses (
   analysis_id TEXT PRIMARY KEY, goal_id TEXT NOT NULL, pack_id TEXT NOT NULL, reuse_key TEXT NOT NULL, state TEXT NOT NULL, stopping BIGINT NOT NULL,

@@ -1,3 +1,0 @@
-package research
-
-func logFiles(p []string) ([]string, error) { return p, nil }
