@@ -32,17 +32,28 @@ import (
 	"yomp/internal/view"
 )
 
-// Ops lists every operation.
-func Ops() []op.Op {
-	all := slices.Concat(kernel.Ops(), attached.Ops(), []op.Op{poll.Op(), capture.Op()}, runner.Ops(courier.Witness), view.Ops(), delegation.Ops(), chat.Ops(Named),
-		schedule.Ops(), report.Ops(), lark.Ops(),
-		ledger.Ops(), explore.Ops(), measure.Ops(), research.Ops(), checkpoint.Ops(), []op.Op{diagnose.Op()},
-		config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}))
-	for i, o := range all {
-		all[i] = Noticed(o)
+// Capabilities gives the operations a few at a time, the most used first. A command stops at its own, since each
+// that it sets up costs it time and memory.
+func Capabilities(yield func([]op.Op) bool) {
+	one := func(o func() op.Op) func() []op.Op { return func() []op.Op { return []op.Op{o()} } }
+	for _, ops := range []func() []op.Op{
+		kernel.Ops, attached.Ops, one(poll.Op), one(capture.Op), func() []op.Op { return runner.Ops(courier.Witness) }, view.Ops,
+		delegation.Ops, func() []op.Op { return chat.Ops(Named) }, schedule.Ops, report.Ops, lark.Ops,
+		ledger.Ops, explore.Ops, measure.Ops, research.Ops, checkpoint.Ops, one(diagnose.Op),
+		func() []op.Op { return config.Ops(config.Targets{Validate: notice.Validate, Redact: notice.Redact}) },
+	} {
+		some := ops()
+		for i, o := range some {
+			some[i] = Noticed(o)
+		}
+		if !yield(some) {
+			return
+		}
 	}
-	return all
 }
+
+// Ops lists every operation.
+func Ops() []op.Op { return slices.Concat(slices.Collect(Capabilities)...) }
 
 // Ask invokes an operation for a caller in this process. Its input is words by field, as a command line or a form gives them.
 func Ask[Out any](ctx context.Context, env op.Env, by model.Actor, name string, words map[string][]string) (*Out, *op.Preview, error) {
@@ -63,14 +74,19 @@ func Ask[Out any](ctx context.Context, env op.Env, by model.Actor, name string, 
 
 // Named is an operation that is known to exist.
 func Named(name string) op.Op {
-	listing.Do(func() { listed = Ops() })
-	return listed[slices.IndexFunc(listed, func(o op.Op) bool { return o.Name == name })]
+	if known, ok := named.Load(name); ok {
+		return known.(op.Op)
+	}
+	for ops := range Capabilities {
+		if i := slices.IndexFunc(ops, func(o op.Op) bool { return o.Name == name }); i >= 0 {
+			named.Store(name, ops[i])
+			return ops[i]
+		}
+	}
+	panic("there is no operation " + name)
 }
 
-var (
-	listing sync.Once
-	listed  []op.Op
-)
+var named sync.Map
 
 // Noticed makes a write send the notices that it causes.
 func Noticed(o op.Op) op.Op {

@@ -147,8 +147,14 @@ func (s *session) commands(args []string) *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("goal-id", completeField(op.Field{Name: "goal_id"})) // fails only for an unknown flag
 
 	all := s.ownCommands()
-	for _, o := range app.Ops() {
-		all = append(all, s.operation(o))
+	line := strings.Join(args, " ") + " "
+	for ops := range app.Capabilities {
+		for _, o := range ops {
+			all = append(all, s.operation(o))
+		}
+		if strings.HasPrefix(line, "hook ") || slices.ContainsFunc(ops, func(o op.Op) bool { return strings.HasPrefix(line, o.Name+" ") }) {
+			break
+		}
 	}
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

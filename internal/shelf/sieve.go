@@ -9,14 +9,14 @@ import (
 // shelf's size, and rules most shelves out for any word that is rare.
 const sieveBits = 1 << 13
 
-// bits gives two for each run in a text: three characters from an ASCII one, and two from any other, as a Chinese term can be.
-// Any part of a text has only bits of the whole.
+// bits gives those of each run in a text: three characters from an ASCII one, and two from any other. A Chinese term
+// may be just one such run, so those get more bits. Any part of a text has only bits of the whole.
 func bits(text string, each func(uint32)) {
 	runes := []rune(text)
 	for i, first := range runes {
-		size := 2
+		size, count := 2, 4
 		if first < utf8.RuneSelf {
-			size = 3
+			size, count = 3, 1
 		}
 		if i+size > len(runes) || slices.Contains(runes[i:i+size], ' ') {
 			continue
@@ -26,8 +26,9 @@ func bits(text string, each func(uint32)) {
 			hash = (hash ^ uint64(r)) * 0x9e3779b97f4a7c15
 			hash ^= hash >> 29
 		}
-		each(uint32(hash>>20) % sieveBits)
-		each(uint32(hash>>40) % sieveBits)
+		for n := range count {
+			each(uint32(hash>>(51-13*n)) % sieveBits)
+		}
 	}
 }
 
