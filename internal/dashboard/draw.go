@@ -33,7 +33,7 @@ func (l *language) template(page string) (*template.Template, error) {
 	t, err := template.New("layout.html").Funcs(template.FuncMap{
 		"t": l.t, "count": l.count, "say": l.say, "label": l.label, "ago": l.ago, "clock": l.clock, "span": l.span, "amount": l.amount,
 		"figure": l.figure, "figures": figures, "usage": l.usage, "took": l.took, "number": number, "text": textOf, "prose": prose, "clip": clip, "plain": plain, "newID": model.NewID, "join": strings.Join,
-		"zoned": l.zoned, "shares": shares, "outline": outline, "share": l.share, "quantity": quantity, "shorten": model.Shorten, "ordinal": func(i int) int { return i + 1 },
+		"zoned": l.zoned, "shares": shares, "outline": outline, "wide": func(n int) int64 { return int64(n) }, "share": l.share, "quantity": quantity, "shorten": model.Shorten, "ordinal": func(i int) int { return i + 1 },
 		"in":   func(url string, it any) inGoal { return inGoal{url, it} },
 		"list": func(items ...string) []string { return items },
 	}).ParseFS(files, "pages/layout.html", "pages/parts.html", "pages/"+page+".html")

@@ -66,6 +66,9 @@ func Settle(tx *store.Tx, b *kernel.Board, s kernel.Settlement) {
 			p.Reason += " " + model.Clip(todo.Attempt.Objection, 1000)
 		}
 		r := p.finding(todo)
+		if from := model.Known(best(tx, b.Goal.ID)).Point.RecordID; from != "" {
+			r.Links = []explore.Link{{Relation: explore.DependsOn, To: from}}
+		}
 		explore.Write(tx, b, r)
 		p.RecordID = r.ID
 		add(tx, b, p)
@@ -138,8 +141,13 @@ func list(tx *store.Tx, by model.Actor, in listInput) (List, error) {
 	if len(l.Points) > limit {
 		l.Before, l.Points = l.Points[0].Seq+1, l.Points[1:]
 	}
-	if model.Known(l.Metric).Best != nil {
-		l.Best = &rows.Must(tx, `WHERE goal_id = $1 AND status <> 'rejected' ORDER BY seq DESC`, b.Goal.ID).Point
+	if r := best(tx, b.Goal.ID); r != nil && model.Known(l.Metric).Best != nil {
+		l.Best = &r.Point
 	}
 	return l, nil
+}
+
+// best is the row that attempts now start from, or nil.
+func best(tx *store.Tx, goalID string) *row {
+	return rows.First(tx, `WHERE goal_id = $1 AND status <> 'rejected' ORDER BY seq DESC`, goalID)
 }
