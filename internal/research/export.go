@@ -3,6 +3,7 @@ package research
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"yomp/internal/brief"
@@ -76,11 +77,11 @@ func (e Export) markdown() string {
 		}
 		line("\n| Episode | On goal | Informative | Evidence used | Redundant |\n|---|---|---|---|---|")
 		for _, j := range a.Result.Episodes {
-			row := fmt.Sprint("| ", j.Episode)
+			cells := []string{strconv.Itoa(j.Episode)}
 			for _, answer := range j.Answers() {
-				row += " | " + strings.TrimSpace(answer.Answer+" "+strings.Join(answer.Cites, ", "))
+				cells = append(cells, strings.TrimSpace(answer.Answer+" "+strings.Join(answer.Cites, ", ")))
 			}
-			line("%s |", row)
+			line("| %s |", strings.Join(cells, " | "))
 		}
 	}
 	for _, p := range e.Packs {

@@ -115,15 +115,15 @@ func (s *Stack) Find(query string) iter.Seq[string] {
 	}
 	return func(yield func(string) bool) {
 		const batch = 32
-		marks := "$2"
-		for i := 3; i <= batch+1; i++ {
-			marks += ", $" + strconv.Itoa(i)
+		marks := make([]string, batch)
+		for i := range marks {
+			marks[i] = "$" + strconv.Itoa(i+2)
 		}
 		for numbers := range slices.Chunk(s.candidates(words), batch) {
 			// One statement serves every batch, so a short one is filled up.
 			args := slices.Concat([]any{s.name}, numbers, slices.Repeat(numbers[:1], batch-len(numbers)))
 			var keys []string
-			for _, lines := range store.Values[string](s.tx, `SELECT lines FROM shelves WHERE name = $1 AND number IN (`+marks+`) ORDER BY number`, args...) {
+			for _, lines := range store.Values[string](s.tx, `SELECT lines FROM shelves WHERE name = $1 AND number IN (`+strings.Join(marks, ", ")+`) ORDER BY number`, args...) {
 				if lacks(lines) {
 					continue
 				}
