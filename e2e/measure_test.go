@@ -99,6 +99,29 @@ func TestACommitOfTheOwnersStartsANewSeries(t *testing.T) {
 	}
 }
 
+func TestAnEasedTargetIsJudgedOnTheBranchAsItStands(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", map[string]string{"size": "9"})
+	p.try("run", "Less", "--check", "true", "--measure", "cat size", "--lower", "--target", "1", "--max-turns", "1", "--agent-cmd", "echo 5 >size")
+	p.sh("git switch -q yomp/less && echo 20 >size && git -c user.name=Dev -c user.email=dev@example.com commit -qam Grow && git switch -q main")
+	p.expect(p.yomp("goal", "configure", "--target", "5", "--max-turns", "2"), "goal.status=active")
+	p.expect(p.yomp("run"), "goal.status=done", "spent.turns=2", "goal.metric.best.commit="+p.sh("git rev-parse yomp/less"))
+}
+
+func TestAnAnswerLeftForTheNextRunIsNoGain(t *testing.T) {
+	t.Parallel()
+	if !verify.Confinable() {
+		testkit.Missing(t, "nothing here can confine")
+	}
+	for _, folder := range []string{`${TMPDIR:-/tmp}`, t.TempDir()} {
+		p := newProject(t, "", map[string]string{"cache": "", "bench.sh": `f=` + folder + `/$(cat cache); if test -f "$f"; then echo 1; else test -d "$f" || touch "$f"; echo 9; fi`})
+		p.try("run", "Less", "--check", "true", "--measure", "sh bench.sh", "--lower", "--max-turns", "1", "--unpin", "cache", "--agent-cmd", "echo $YOMP_TURN_ID >cache")
+		if got := p.column("value") + " " + p.column("status"); got != "9 9 baseline rejected" {
+			t.Errorf("with a cache in %s the series is %s", folder, got)
+		}
+	}
+}
+
 func TestMeasuringIsConfined(t *testing.T) {
 	t.Parallel()
 	if !verify.Confinable() {

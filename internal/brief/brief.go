@@ -126,7 +126,11 @@ func (w *writer) work() {
 	}
 	// These name no Turn, so that a thread needs them only once.
 	w.section("If you cannot finish")
-	w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.spell("todo add", "TITLE", "--child"))
+	if w.b.Measures(w.todo) { // each part would be an attempt by itself
+		w.line("- Too large for one Turn? Report progress, and the attempt goes on in the next.")
+	} else {
+		w.line("- Too large for one Turn? Add its parts with %s, then end the Turn.", w.spell("todo add", "TITLE", "--child"))
+	}
 	w.line("- Need the owner's decision? Use %s, then end the Turn.", w.spell("gate open", "QUESTION"))
 	if !w.b.Turn.Managed() {
 		w.line("Give these the same --turn-id.")

@@ -5,6 +5,8 @@
 // init takes over. So every program that can call Wrap, test or not, honours it.
 package confine
 
+import "slices"
+
 // Box says where a confined process may write: under Writable, in the temporary
 // folders and to harmless devices, but never under Protected. Where one path lies
 // inside another the inner one decides, and a path in both lists is protected.
@@ -16,6 +18,12 @@ package confine
 // that lead to it, and TMPDIR names a private folder. Nor can anything be read
 // that appears later directly in the folders that lead to a hidden one.
 type Box struct{ Writable, Protected, Hidden []string }
+
+// WithTemp gives the box a temporary folder of its own, and closes the shared ones that it does not name as Writable.
+func (b Box) WithTemp(dir string) *Box {
+	shared := slices.DeleteFunc(resolved(temporaryFolders()), func(path string) bool { return slices.Contains(resolved(b.Writable), path) })
+	return &Box{slices.Concat(b.Writable, []string{dir}), slices.Concat(b.Protected, shared), b.Hidden}
+}
 
 // Mechanism names what confines processes here. It is empty where nothing can.
 func Mechanism() string { return mechanism() }

@@ -31,6 +31,7 @@ func (b *Board) RecordMeasurement(taken *model.Measurement) {
 	if m == nil || m.Command != taken.Conditions.Command || m.Direction != taken.Conditions.Direction {
 		return
 	}
+	b.calibrated = true
 	switch taken.Status {
 	case model.StandsBaseline:
 		m.Best, m.Start, m.Spread, m.Passes = taken, taken.Value, spread(taken.Samples), ""
@@ -54,6 +55,7 @@ func (b *Board) Needless(check *model.CheckResult) bool {
 	if b.Goal.Metric == nil {
 		return false
 	}
+	b.calibrated = true
 	b.vouch(check)
 	ending, _ := b.searchEnding()
 	if ending == "" || !b.Todo(b.Turn.TodoID).GoalCheck {
@@ -74,6 +76,7 @@ func (b *Board) vouch(check *model.CheckResult) {
 
 // discard ends an attempt that did not land.
 func (b *Board) discard(todo *model.Todo, reason string) {
+	b.calibrated = true
 	b.Goal.Metric.Misses++
 	b.finish(todo, model.Superseded, reason)
 	b.conclude(nil)
@@ -105,6 +108,9 @@ func (b *Board) searchEnding() (ending string, done bool) {
 // pursue is how a measured Goal concludes: with the next attempt, or with the end of the search.
 func (b *Board) pursue() {
 	ending, done := b.searchEnding()
+	if done && !b.calibrated {
+		ending = "" // the branch may have moved since the best was taken, so a runner must look, which launches nothing
+	}
 	if ending != "" {
 		b.dropAttempts(ending)
 	}

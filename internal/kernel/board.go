@@ -31,6 +31,8 @@ type Board struct {
 	lapsed   []*model.Todo // in a read: Todos that time has moved, which only a write can store
 	unmarked []mark        // and the spend of their Turns, oldest first
 	shelves  map[string]*shelf.Stack
+
+	calibrated bool // the caller is a runner, which has matched the Metric's best to the branch
 }
 
 // Open opens the caller's Goal. A write inside a Turn needs that Turn live, and renews it.

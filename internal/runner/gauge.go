@@ -49,7 +49,7 @@ func blameless(err error) error {
 		return err
 	}
 	return model.Errorf(model.Unavailable, "%s That was on commit %.8s, in a worktree that holds only committed files.\n$ %s\n%s", m.cause, m.commit.ID, m.result.Command, m.result.Output).
-		Then("It must exit with status 0, and end its output with a line that has one number, such as 12.5 or time: 12.5 ms. Mend that or give another --measure, and run again.")
+		Then("It must exit with status 0, and end its output with a line that has one number, such as 12.5 or time: 12.5 ms. Its temporary files go in $TMPDIR, not /tmp. Mend that or give another --measure, and run again.")
 }
 
 // scripts are the digests of what is pinned for measuring, by name.
@@ -112,12 +112,19 @@ func (g *gauge) sampler(ctx context.Context, commit git.Commit) measure.Sampler 
 		} else if failure != nil {
 			return 0, &misreading{commit, failure, "Set-up " + failure.Ending() + "."}
 		}
+		// An answer that one run left for the next would pass for a gain.
+		temp, err := os.MkdirTemp("", "yomp-measure-")
+		if err != nil {
+			return 0, err
+		}
+		defer os.RemoveAll(temp)
 		g.runs++
 		g.doing(fmt.Sprintf("measuring, run %d: %s", g.runs, command))
 		output := proc.NewTail(16 << 10)
 		result, err := verify.Check{
 			Command: outputLast(command), Dir: tree.Dir, Tree: commit.Tree, Timeout: g.terms.Goal.CheckTimeout,
-			Mark: g.slot.ID(), Box: g.bounds.Box(tree.Dir), Copies: []io.Writer{output},
+			Mark: g.slot.ID(), Box: g.bounds.Box(tree.Dir).WithTemp(temp), Copies: []io.Writer{output},
+			Env: []string{"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp},
 		}.Run(ctx)
 		if err != nil {
 			return 0, err
