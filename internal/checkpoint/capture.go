@@ -129,7 +129,9 @@ func (d *draft) fill(env op.Env, root string, p point, files declared) (notes []
 	} else if err := d.findWork(repo, p); err != nil {
 		return nil, err
 	} else {
-		unmet.Add(d.addCommits(repo, p.plan.Goal.Base, files))
+		left, err := d.addCommits(repo, p.plan.Goal.Base, files)
+		notes = append(notes, left...)
+		unmet.Add(err)
 	}
 	unmet.Add(d.addDeclared(files))
 	unmet.Add(d.addText(planName, encodePlan(p.plan)))

@@ -143,6 +143,40 @@ func TestMeasuredCommitReachesAnotherRepository(t *testing.T) {
 	}
 }
 
+func TestCredentialInACommitStaysOut(t *testing.T) {
+	key := "ghp_" + strings.Repeat("a1", 18)
+	for _, c := range []struct{ path, content, message string }{
+		{"notes", "plain", "Use " + key}, {"data.bin", "\x00\x01 " + key, "Add data"}, {".netrc", "\x00", "Add a login"},
+	} {
+		w := newWorld(t, "")
+		head, err := w.repo.Resolve("HEAD")
+		w.must(err)
+		tree, err := w.repo.With(head.Tree, []git.Entry{{Path: c.path, Read: func() ([]byte, error) { return []byte(c.content), nil }}})
+		w.must(err)
+		leak, err := w.repo.Identified().Record(tree, c.message, head.ID)
+		w.must(err)
+		w.must(w.DB.Write(t.Context(), func(tx *store.Tx) error {
+			b, err := kernel.Attend(tx, model.Actor{})
+			explore.Write(tx, b, &explore.Record{Kind: explore.Finding, Status: explore.Refuted, Title: "Slower", Measured: true, Commit: leak.ID})
+			return err
+		}))
+		other := newWorld(t, "")
+		if w.must(other.invoke("checkpoint fork", `{"root":%q}`, w.capture())); other.repo.HasAll([]string{leak.ID}) {
+			t.Errorf("the rejected attempt %+v reached the fork", c)
+		}
+
+		var todoID string
+		w.must(w.DB.Read(t.Context(), func(tx *store.Tx) error {
+			todoID = store.Value[string](tx, `SELECT todo_id FROM todos`)
+			return nil
+		}))
+		w.must(w.repo.Keep(model.WorkRef("port-it", todoID), leak.ID))
+		if err := w.invoke("checkpoint capture", `{"root":%q}`, filepath.Join(t.TempDir(), "point")); !model.Is(err, model.Blocked) {
+			t.Errorf("the kept work %+v gave %v", c, err)
+		}
+	}
+}
+
 func TestRedactionKeepsJSONAndOrdinaryText(t *testing.T) {
 	t.Setenv("SHOP_API_KEY", `pass&word"of-the-shop`)
 	t.Setenv("MAX_TOKEN", "123456789012")

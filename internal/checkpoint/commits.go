@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -48,7 +49,7 @@ func (m *Manifest) findWork(repo git.Repo, p point) error {
 		}
 	}
 	kept, err := repo.Refs(model.WorkRef(m.GoalID, ""))
-	m.Work, m.Commits = map[string]string{}, append([]string{m.Commit, p.plan.Goal.Base}, m.Attempts...)
+	m.Work, m.Commits = map[string]string{}, []string{m.Commit, p.plan.Goal.Base}
 	for _, todo := range p.plan.Todos {
 		if todo.Finished() {
 			continue
@@ -62,36 +63,56 @@ func (m *Manifest) findWork(repo git.Repo, p point) error {
 		m.Commits = append(m.Commits, model.Known(attempt.Submission).Commit, model.Known(attempt.Base).Commit)
 	}
 	m.Commits = slices.DeleteFunc(slices.AppendSeq(m.Commits, maps.Values(m.Work)), func(id string) bool { return id == "" })
-	slices.Sort(m.Commits)
-	m.Commits = slices.Compact(m.Commits)
 	return err
 }
 
-// addCommits packs the commits, unless one since the Goal's base has added a credential.
-func (d *draft) addCommits(repo git.Repo, base string, files declared) error {
+// addCommits packs the commits, unless one since the Goal's base has added a credential. A rejected
+// attempt can no longer be mended, so one of those is left out instead.
+func (d *draft) addCommits(repo git.Repo, base string, files declared) (notes []string, err error) {
+	if err := d.screenHistory(repo, files, d.Commits, base); err != nil {
+		return nil, err
+	}
+	var clean []string
+	for _, attempt := range d.Attempts {
+		if err := d.screenHistory(repo, files, []string{attempt}, base, d.Commit); model.Is(err, model.Blocked) {
+			notes = append(notes, fmt.Sprintf("The attempt in commit %.12s is left out, since it holds a login file or what looks like a credential.", attempt))
+		} else if err != nil {
+			return nil, err
+		} else {
+			clean = append(clean, attempt)
+		}
+	}
+	d.Attempts, d.Commits = clean, slices.Compact(slices.Sorted(slices.Values(append(d.Commits, clean...))))
+	return notes, d.add(File{Path: packName}, func(w io.Writer) error { return repo.WritePack(w, d.Commits) })
+}
+
+// screenHistory looks for credentials in all that some commits add to others. A message goes by its commit's short id.
+func (d *draft) screenHistory(repo git.Repo, files declared, commits []string, others ...string) error {
 	var name string
 	var added []byte
+	inMessage := false
 	refusals := map[string]error{}
-	screen := func() {
+	begin := func(next string, message bool) {
 		if len(added) > 0 && refusals[name] == nil {
 			refusals[name] = files.screen(name, added, d.secrets)
 		}
-		added = added[:0]
+		name, inMessage, added = next, message, added[:0]
 	}
-	patches := &host.Lines{Each: func(line []byte) {
-		if bytes.HasPrefix(line, []byte("diff --")) {
-			screen()
-			name = ""
+	history := &host.Lines{Each: func(line []byte) {
+		if id, is := bytes.CutPrefix(line, []byte("commit ")); is {
+			begin(fmt.Sprintf("%.12s", id), true)
+		} else if bytes.HasPrefix(line, []byte("diff --")) {
+			begin("", false)
 		} else if path, is := bytes.CutPrefix(line, []byte("+++ ")); is && name == "" {
 			name = strings.TrimPrefix(strings.Trim(string(path), "\"\t"), "b/")
-		} else if bytes.HasPrefix(line, []byte("+")) {
+		} else if inMessage || bytes.HasPrefix(line, []byte("+")) {
 			added = append(append(added, bytes.TrimLeft(line, "+")...), '\n')
 		}
 	}}
-	if err := repo.WriteHistory(patches, base, d.Commits); err != nil {
+	if err := repo.WriteHistory(history, commits, others); err != nil {
 		return err
 	}
-	screen()
+	begin("", false)
 	var unmet model.Unmet
 	for _, name := range slices.Sorted(maps.Keys(refusals)) {
 		if refusals[name] != nil {
@@ -99,10 +120,7 @@ func (d *draft) addCommits(repo git.Repo, base string, files declared) error {
 			unmet.Add(model.Errorf(refusal.Code, "In the Goal's work or its history, %s", refusal.Message).Then("%s", refusal.Next))
 		}
 	}
-	if len(unmet) > 0 {
-		return unmet.Err()
-	}
-	return d.add(File{Path: packName}, func(w io.Writer) error { return repo.WritePack(w, d.Commits) })
+	return unmet.Err()
 }
 
 // restoreCommits brings the commits into a repository, and gives the one that the fork starts from.

@@ -23,13 +23,13 @@ func (r Repo) HasAll(commits []string) bool {
 	return err == nil
 }
 
-// WriteHistory writes the patch of each commit that some commits have and base lacks.
-func (r Repo) WriteHistory(w io.Writer, base string, commits []string) error {
-	ids, err := r.pipe(strings.Join(commits, "\n")+"\n^"+base+"\n", "rev-list", "--stdin")
+// WriteHistory writes the message and the patch of each commit that some commits have and others lack. Binary files come as text.
+func (r Repo) WriteHistory(w io.Writer, commits, others []string) error {
+	ids, err := r.pipe(strings.Join(commits, "\n")+"\n^"+strings.Join(others, "\n^")+"\n", "rev-list", "--stdin")
 	if err != nil || ids == "" {
 		return err
 	}
-	return r.stream(w, strings.NewReader(ids+"\n"), "diff-tree", "--stdin", "-r", "--root", "--cc", "--patch", "--unified=0", "--no-renames")
+	return r.stream(w, strings.NewReader(ids+"\n"), "diff-tree", "--stdin", "-r", "--root", "--cc", "--patch", "--unified=0", "--no-renames", "--text", "--always", "--pretty=medium", "--no-abbrev-commit")
 }
 
 // CreateRefs makes all of some refs or, if one exists, none.
