@@ -112,7 +112,9 @@ func TestResearchInChromium(t *testing.T) {
 	p.yomp("explore", "update", finding, "--title", "解析器 <b>dominates</b>", "--status", "confirmed")
 	p.yomp("research", "pack")
 	p.write("answer", analysisCiting(p.yomp("research", "search", "独特").get("originals.0.cites.0")))
-	p.yomp("research", "analyze", "--agent-cmd", "cat "+filepath.Join(p.dir, "answer"))
+	for range 2 { // a replay shows how it ended
+		p.expect(p.yomp("research", "analyze", "--operation-id", "once", "--agent-cmd", "cat "+filepath.Join(p.dir, "answer")), "analysis.state=complete")
+	}
 	p.play("research.mjs")
 }
 

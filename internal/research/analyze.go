@@ -51,9 +51,10 @@ func (in analyzeInput) language() string {
 // analyst is one call of `research analyze`.
 type analyst struct {
 	*op.Call
-	goal *model.Goal
-	pack *Pack
-	home workspace.Home
+	goal  *model.Goal
+	pack  *Pack
+	home  workspace.Home
+	shown []Citation // the lines in the prompt
 
 	mu  sync.Mutex // guards Usage while the host runs
 	run Analysis
@@ -96,7 +97,7 @@ func analyze(call *op.Call, in analyzeInput) (OneAnalysis, error) {
 			return OneAnalysis{}, model.Errorf(model.Stale, "These logs have changed since pack %s froze them: %s.", a.pack.ID, model.List(changed, 5)).
 				Then("Restore them, or make a new pack. Saved results can still be read.")
 		}
-		if prompt, err = a.pack.prompt(tx, a.goal.Objective, a.run.Language); err != nil {
+		if prompt, a.shown, err = a.pack.prompt(tx, a.goal.Objective, a.run.Language); err != nil {
 			return OneAnalysis{}, err
 		}
 		a.run.Runner, a.run.StartedAt, a.run.ExpiresAt = a.home.Mark(a.run.ID), tx.Now, tx.Now.Add(lease)
@@ -108,6 +109,17 @@ func analyze(call *op.Call, in analyzeInput) (OneAnalysis, error) {
 		return one, err
 	}
 	return one, a.settle(a.ask(settings.Config, prompt))
+}
+
+// catchUp shows how a replayed Analysis stands now, since its receipt is from before the model was asked.
+func catchUp(call *op.Call) {
+	if one, ok := call.Value().(*OneAnalysis); ok && call.Replayed() {
+		// If the store cannot be read again, the receipt stands.
+		_ = call.DB.Read(call.Context, func(tx *store.Tx) error {
+			one.Analysis = analyses.Must(tx, `WHERE analysis_id = $1`, one.Analysis.ID).describe(tx, call.Env, one.Pack)
+			return nil
+		})
+	}
 }
 
 func (a *analyst) plan(settings config.Resolved, language string) {
@@ -215,7 +227,7 @@ func (a *analyst) edit(change func(*store.Tx, *kernel.Board, *Analysis)) error {
 func (a *analyst) settle(result host.Result, stopped error) error {
 	run, code := &a.run, model.Failed
 	run.Usage = cmp.Or(result.Usage, run.Usage)
-	switch accepted, faults := a.pack.accept(result.Message); {
+	switch accepted, faults := a.pack.accept(result.Message, a.shown); {
 	case result.Failure != nil && errors.Is(stopped, context.DeadlineExceeded):
 		run.State, run.Reason = Failed, "The host was stopped at the timeout."
 	case result.Failure != nil && stopped != nil:

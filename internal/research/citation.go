@@ -25,6 +25,10 @@ func (c Citation) String() string {
 	return fmt.Sprintf("s%d:%d-%d", c.Source, c.From, c.To)
 }
 
+func (c Citation) overlaps(other Citation) bool {
+	return c.Source == other.Source && c.From <= other.To && other.From <= c.To
+}
+
 // cite reads such as s2:14 or s2:14-16, and refuses lines that the Pack lacks.
 func (p *Pack) cite(text string) (Citation, error) {
 	source, span, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "s"), ":")

@@ -22,9 +22,9 @@ For each episode, answer four questions with yes, no or unknown:
 - informative: did it bring out something that was not known before?
 - evidence_used: did its decisions rest on results that it had seen?
 - redundant: did it repeat earlier work for no reason?
-Every yes and no must cite the lines that show it, as "s1:12" or "s1:12-15". Where no line shows it, answer unknown.
+Every yes and no must cite the lines that show it, as "s1:12" or "s1:12-15", at least one of them in that episode. Where no line shows it, answer unknown.
 Then write up to five findings, each with its citations, and up to three next experiments. Write those texts in %s.
-One citation of a line that does not exist, and your whole answer is thrown away.
+One citation of a line that is not shown below, and your whole answer is thrown away.
 
 Answer with one JSON object of this shape, and nothing else:
 {"episodes":[{"episode":1,"on_goal":{"answer":"yes","cites":["s1:12"]},"informative":{"answer":"unknown"},"evidence_used":{"answer":"unknown"},"redundant":{"answer":"unknown"}}],
@@ -40,14 +40,14 @@ Answer with one JSON object of this shape, and nothing else:
 const room = 300_000
 
 // prompt shares the room evenly among the episodes, and each one's among its lines.
-func (p *Pack) prompt(tx *store.Tx, objective, language string) (string, error) {
+func (p *Pack) prompt(tx *store.Tx, objective, language string) (prompt string, shown []Citation, err error) {
 	var record strings.Builder
 	var entries []entry
 	for i, episode := range p.Episodes {
 		if s := p.Sources[episode.Source-1]; i == 0 || episode.Source != p.Episodes[i-1].Source {
 			content, err := s.read(tx)
 			if err != nil {
-				return "", err
+				return "", nil, err
 			}
 			entries = s.entries(content)
 		}
@@ -61,7 +61,8 @@ func (p *Pack) prompt(tx *store.Tx, objective, language string) (string, error) 
 			own = slices.Delete(own, fit/3, len(own)-(fit-fit/3))
 		}
 		for n, e := range own {
-			line := Citation{episode.Source, e.line, e.line}.String() + " " + model.Clip(e.text, 2000)
+			shown = append(shown, Citation{episode.Source, e.line, e.line})
+			line := shown[len(shown)-1].String() + " " + model.Clip(e.text, 2000)
 			if share := max(left/(len(own)-n), shortest); len(line) > share {
 				line = strings.ToValidUTF8(line[:share], "") + "…"
 			}
@@ -69,7 +70,7 @@ func (p *Pack) prompt(tx *store.Tx, objective, language string) (string, error) 
 			record.WriteString(line + "\n")
 		}
 	}
-	return fmt.Sprintf(instructions, language, brief.Quote(objective), brief.Quote(strings.TrimSpace(record.String()))), nil
+	return fmt.Sprintf(instructions, language, brief.Quote(objective), brief.Quote(strings.TrimSpace(record.String()))), shown, nil
 }
 
 // Result is what a model made of a Pack. It is model-labelled: a citation shows where, not whether.
@@ -108,7 +109,7 @@ type Statement struct {
 const unknown = "unknown"
 
 // accept gives a Result with every episode, or else all that is wrong with the model's answer.
-func (p *Pack) accept(answer string) (*Result, []string) {
+func (p *Pack) accept(answer string, shown []Citation) (*Result, []string) {
 	// Models like to put JSON in a fence.
 	start, end := strings.Index(answer, "{"), strings.LastIndex(answer, "}")
 	var given Result
@@ -116,7 +117,7 @@ func (p *Pack) accept(answer string) (*Result, []string) {
 		return nil, []string{"it is not JSON of the shape that was asked for"}
 	}
 	var faults []string
-	verify := func(what string, cites []string, needed bool) {
+	verify := func(what string, cites []string, needed bool) (cited []Citation) {
 		if needed && len(cites) == 0 {
 			faults = append(faults, what+" cites nothing")
 		}
@@ -124,8 +125,12 @@ func (p *Pack) accept(answer string) (*Result, []string) {
 			c, err := p.cite(text)
 			if cites[i] = c.String(); err != nil {
 				faults = append(faults, fmt.Sprintf("%s cites %q, which the pack lacks", what, model.Clip(text, 40)))
+			} else if !slices.ContainsFunc(shown, c.overlaps) {
+				faults = append(faults, fmt.Sprintf("%s cites %s, which the model was not shown", what, c))
 			}
+			cited = append(cited, c)
 		}
+		return cited
 	}
 	r := &Result{Episodes: make([]Judgement, len(p.Episodes)), Findings: append([]Statement{}, given.Findings...), Next: append([]Statement{}, given.Next...)}
 	for _, j := range given.Episodes {
@@ -143,7 +148,10 @@ func (p *Pack) accept(answer string) (*Result, []string) {
 			} else if !slices.Contains([]string{"yes", "no", unknown}, a.Answer) {
 				faults = append(faults, fmt.Sprintf("episode %d has the answer %q", i+1, model.Clip(a.Answer, 20)))
 			}
-			verify(fmt.Sprintf("an answer on episode %d", i+1), a.Cites, a.Answer != unknown)
+			what := fmt.Sprintf("an answer on episode %d", i+1)
+			if cited := verify(what, a.Cites, a.Answer != unknown); a.Answer != unknown && cited != nil && !slices.ContainsFunc(cited, p.Episodes[i].overlaps) {
+				faults = append(faults, what+" cites no line of that episode")
+			}
 		}
 	}
 	for i, s := range slices.Concat(r.Findings, r.Next) {

@@ -8,9 +8,10 @@ import (
 )
 
 func TestAnAnswerIsAcceptedWholeOrNotAtAll(t *testing.T) {
-	p := &Pack{Sources: []*Source{{Lines: 10}, {Lines: 3}}, Episodes: make([]Episode, 2)}
+	p := &Pack{Sources: []*Source{{Lines: 10}, {Lines: 3}}, Episodes: []Episode{{Citation: Citation{1, 1, 4}}, {Citation: Citation{1, 5, 10}}}}
+	shown := []Citation{{1, 1, 1}, {1, 10, 10}, {2, 2, 2}}
 	const finding = `"findings":[{"text":"T","cites":[" S2:1-3"]}]`
-	r, faults := p.accept(`Here it is: {"episodes":[{"episode":2,"redundant":{"answer":"No","cites":["s1:10"]}}],` + finding + `} Done.`)
+	r, faults := p.accept(`Here it is: {"episodes":[{"episode":2,"redundant":{"answer":"No","cites":["s1:10"]}}],`+finding+`} Done.`, shown)
 	if r == nil || r.Episodes[0].OnGoal.Answer != "unknown" || r.Episodes[1].Redundant.Answer != "no" || r.Findings[0].Cites[0] != "s2:1-3" {
 		t.Fatalf("got %+v, %q", r, faults)
 	}
@@ -22,7 +23,9 @@ func TestAnAnswerIsAcceptedWholeOrNotAtAll(t *testing.T) {
 		`{"findings":[{"text":"T","cites":["s3:1"]}]}`:   "lacks",
 		`{"findings":[{"text":"T","cites":["s1:0"]}]}`:   "lacks",
 		`{"findings":[{"text":"T","cites":["s1:5-2"]}]}`: "lacks",
+		`{"findings":[{"text":"T","cites":["s1:2-9"]}]}`: "not shown",
 
+		`{"episodes":[{"episode":1,"on_goal":{"answer":"yes","cites":["s1:10"]}}],` + finding + `}`:    "no line of that episode",
 		`{"next_experiments":[{"text":"T","cites":["/etc/passwd:1"]}],` + finding + `}`:                "lacks",
 		`{"episodes":[{"episode":1,"on_goal":{"answer":"yes"}}],` + finding + `}`:                      "cites nothing",
 		`{"episodes":[{"episode":1,"on_goal":{"answer":"unknown","cites":["s9:9"]}}],` + finding + `}`: "lacks",
@@ -30,7 +33,7 @@ func TestAnAnswerIsAcceptedWholeOrNotAtAll(t *testing.T) {
 		`{"episodes":[{"episode":3}],` + finding + `}`:                                                 "not in the pack",
 		`{"episodes":[{"episode":1},{"episode":1}],` + finding + `}`:                                   "twice",
 	} {
-		if r, faults := p.accept(answer); r != nil || !strings.Contains(strings.Join(faults, ";"), want) {
+		if r, faults := p.accept(answer, shown); r != nil || !strings.Contains(strings.Join(faults, ";"), want) {
 			t.Errorf("%s gave %+v, %q; want %q", answer, r, faults, want)
 		}
 	}
