@@ -39,7 +39,7 @@ func (p *page) explored(result any) bool {
 }
 
 func (p *page) recordLine(r *explore.Record) {
-	p.line("%s  v%-2d %-10s  %-9s  %s", r.ID, r.Version, r.Kind, r.Status, model.Clip(r.Title, 100))
+	p.line("%s  v%-2d %-10s  %-9s  %-10s  %s", r.ID, r.Version, r.Kind, r.Status, r.Origin(), model.Clip(r.Title, 100))
 }
 
 func (p *page) record(one *explore.One) {

@@ -45,6 +45,7 @@ func (p *page) pack(pack *research.Pack) {
 	if u := pack.Usage; u != nil {
 		p.row("Usage", model.Plural(u.Total.Requests, "request")+", "+model.Plural(u.Total.Total(), "token"))
 		p.row("Control", controlShare(u.Control))
+		p.damage(u)
 	}
 	for _, s := range pack.Sources {
 		if s.Changed {
@@ -93,7 +94,7 @@ func (p *page) analysis(one *research.OneAnalysis) {
 	for i, j := range a.Result.Episodes {
 		p.line("%-8d %-8s %-12s %-14s %-10s %s", j.Episode, j.OnGoal.Answer, j.Informative.Answer, j.EvidenceUsed.Answer, j.Redundant.Answer, model.Clip(one.Pack.Episodes[i].Title, 50))
 	}
-	p.line("\nThis is model-labelled: a citation shows where, not whether. Open one with yomp research source %s CITATION.", a.PackID)
+	p.line("\nThis is model-labelled: a citation shows where, not whether. Open one with yomp research source %s CITATION --goal-id %s.", a.PackID, one.Pack.GoalID)
 }
 
 func (p *page) excerpt(e *research.Excerpt) {

@@ -69,6 +69,10 @@ func (p *page) logs(label string, r *ledger.Report) {
 	if u := r.Unitemized; u.Requests > 0 {
 		p.row("Note", fmt.Sprintf("%s, from at least %s, show only in Claude Code's own totals.", model.Plural(u.Total(), "token"), model.Plural(u.Requests, "request")))
 	}
+	p.damage(&r.Summary)
+}
+
+func (p *page) damage(r *usage.Summary) {
 	shown := r.Damage[:min(len(r.Damage), 10)]
 	for _, d := range shown {
 		p.row("Damaged", fmt.Sprintf("%s:%d: %s", d.File, d.Line, d.Reason))
@@ -109,6 +113,9 @@ func (p *page) comparison(nameA, nameB string, c *usage.Comparison) {
 		[]string{"Recognised calls", model.Digits(c.A.Control.Recognised), model.Digits(c.B.Control.Recognised), ""},
 		[]string{"Unresolved calls", model.Digits(c.A.Control.Unresolved), model.Digits(c.B.Control.Unresolved), ""},
 	))
+	if c.A.Damaged+c.B.Damaged > 0 {
+		p.line("These figures lack damaged records: %d of A's and %d of B's.", c.A.Damaged, c.B.Damaged)
+	}
 }
 
 func usageHeading(name string) []string {

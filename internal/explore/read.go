@@ -142,7 +142,7 @@ func (g Graph) mermaid() string {
 	var text strings.Builder
 	text.WriteString("flowchart RL\n")
 	for _, r := range g.Records {
-		fmt.Fprintf(&text, "  r_%s[\"%s, %s: %s\"]\n", r.ID, r.Kind, r.Status, escape.Replace(model.Clip(r.Title, 80)))
+		fmt.Fprintf(&text, "  r_%s[\"%s, %s, %s: %s\"]\n", r.ID, r.Kind, r.Status, escape.Replace(r.Origin()), escape.Replace(model.Clip(r.Title, 80)))
 	}
 	for _, e := range g.Edges {
 		fmt.Fprintf(&text, "  r_%s -->|%s| r_%s\n", e.From, e.Relation.Words(), e.To)

@@ -88,6 +88,14 @@ type Record struct {
 	Latest bool       `json:"-" db:"latest"`
 }
 
+// Origin tells yomp's own measurement from somebody's word.
+func (r *Record) Origin() string {
+	if r.Measured {
+		return "measured"
+	}
+	return "by " + r.Author
+}
+
 var records = store.Table[Record]{Name: "records"}
 
 // shelves is the kind of the Goal's shelves that Records are on. Each version has a line.

@@ -14,6 +14,7 @@ type Figures struct {
 	Total        *Total   `json:"total"`
 	ControlShare *float64 `json:"control_share"`
 	Control      *Control `json:"control,omitempty"` // a difference has none
+	Damaged      int      `json:"damaged,omitempty"` // records that could not be counted
 }
 
 // Compare works each share out afresh from its counts. Of a nil Summary nothing is known.
@@ -34,5 +35,5 @@ func figures(s *Summary) Figures {
 	if s == nil {
 		return Figures{}
 	}
-	return Figures{new(s.Total), s.Control.Share(), new(s.Control)}
+	return Figures{new(s.Total), s.Control.Share(), new(s.Control), s.Damaged}
 }
