@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,7 +21,9 @@ var carried = []string{
 }
 
 // routing matches the variables that choose who is billed, or the way there.
-var routing = regexp.MustCompile(`(?i)_(API_KEY|O?AUTH_TOKEN|BASE_URL)$|^CLAUDE_CODE_USE_|^(HTTPS?|ALL)_PROXY$`)
+var routing = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)_(API_KEY|O?AUTH_TOKEN|BASE_URL)$|^CLAUDE_CODE_USE_|^(HTTPS?|ALL)_PROXY$`)
+})
 
 // goRun matches a program that `go run` built, which does not last.
 var goRun = regexp.MustCompile(`/go-build\d*/`)
@@ -83,7 +86,7 @@ func leftBehind(env []string) (notes []string) {
 		case value == "":
 		case name == "YOMP_DATABASE_URL" || name == "YOMP_DIR":
 			notes = append(notes, fmt.Sprintf("The service does not get %s. To show it that project, run yomp dashboard there.", name))
-		case routing.MatchString(name):
+		case routing().MatchString(name):
 			routes = append(routes, name)
 		}
 	}
