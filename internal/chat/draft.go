@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 	"time"
-	"unicode/utf8"
 
+	"yomp/internal/model"
 	"yomp/internal/op"
 	"yomp/internal/workspace"
 )
@@ -40,13 +40,7 @@ func Follow(ctx context.Context, env op.Env, replyID string, each func(text stri
 		}
 		more, err := io.ReadAll(file)
 		held = append(held, more...)
-		whole := len(held)
-		for i := max(whole-utf8.UTFMax+1, 0); i < len(held); i++ {
-			if !utf8.FullRune(held[i:]) {
-				whole = min(whole, i)
-			}
-		}
-		if err == nil && whole > 0 {
+		if whole := model.WholeCharacters(held); err == nil && whole > 0 {
 			err, held = each(string(held[:whole])), held[whole:]
 		}
 		if err != nil {

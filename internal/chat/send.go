@@ -81,12 +81,9 @@ func (in Draft) room(tx *store.Tx, by model.Actor) (room, error) {
 		}
 		return enter(tx, in.ConversationID)
 	}
-	c := &Conversation{ID: model.NewID(), AgentID: model.Steward, Title: model.Clip(in.Text, 80), Config: model.Config{AgentCommand: in.AgentCommand, Model: in.Model}}
+	c := &Conversation{ID: model.NewID(), AgentID: model.Steward, Title: model.Clip(in.Text, 80), Config: model.OneHost(in.Host, in.AgentCommand, in.Model)}
 	if c.Title == "" {
 		c.Title = in.Attach[0].Name
-	}
-	if in.Host != "" || in.AgentCommand != nil {
-		c.Config.Host = []string{cmp.Or(in.Host, "command")}
 	}
 	if by.GoalID != "" || in.Agent != "" {
 		b, err := kernel.Attend(tx, by)

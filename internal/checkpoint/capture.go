@@ -61,10 +61,7 @@ func noUnknownEffect(tx *store.Tx, goal *model.Goal) error {
 }
 
 func capture(call *op.Call, in captureInput) (Captured, error) {
-	root, err := resolve(call.Env, in.Root)
-	if err != nil {
-		return Captured{}, err
-	}
+	root := call.Absolute(in.Root)
 	var unmet model.Unmet
 	if _, err := os.Lstat(root); err == nil {
 		unmet.Add(model.Errorf(model.Conflict, "%s exists, and a checkpoint never replaces anything.", root).Then("Name a new folder."))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"yomp/internal/blob"
 	"yomp/internal/effect"
 	"yomp/internal/explore"
 	"yomp/internal/git"
@@ -96,9 +97,9 @@ func TestManifestCannotLeadOutOfItsFolder(t *testing.T) {
 	for _, path := range []string{"../beside", "files/../../beside", filepath.Join(filepath.Dir(root), "beside"), "files/.git/config"} {
 		var m Manifest
 		w.must(json.Unmarshal(whole, &m))
-		m.Files = append(m.Files, File{Path: path, SHA256: digestOf(nil)})
+		m.Files = append(m.Files, File{Path: path, SHA256: blob.Digest(nil)})
 		w.must(os.WriteFile(filepath.Join(root, manifestName), encode(m), 0o600))
-		w.must(os.WriteFile(filepath.Join(root, digestName), []byte(digestLine(digestOf(encode(m)))), 0o600))
+		w.must(os.WriteFile(filepath.Join(root, digestName), []byte(digestLine(blob.Digest(encode(m)))), 0o600))
 		if err := w.invoke("checkpoint fork", `{"root":%q}`, root); err == nil || !strings.Contains(err.Error(), "no checkpoint can hold") {
 			t.Errorf("%s gave %v", path, err)
 		}

@@ -44,17 +44,15 @@ func (d *declared) list(env op.Env, given string) error {
 	refuse := func(name, why string) error {
 		return model.Errorf(model.Invalid, "Cannot declare %q: %s.", name, why).Then("Give --file plain files and folders inside %s.", env.Dir)
 	}
-	whole, err := resolve(env, given)
-	if err != nil {
-		return err
-	}
+	whole := env.Absolute(given)
 	if info, err := os.Lstat(whole); err != nil || given == "" {
 		return refuse(given, "there is no such file")
 	} else if info.Mode()&fs.ModeSymlink != 0 {
 		return refuse(given, "it is a symbolic link")
 	}
 	// A folder on the way may be a link.
-	if whole, err = filepath.EvalSymlinks(whole); err != nil {
+	whole, err := filepath.EvalSymlinks(whole)
+	if err != nil {
 		return err
 	}
 	top, err := filepath.Rel(env.Dir, whole)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"yomp/internal/blob"
 	"yomp/internal/model"
 )
 
@@ -74,8 +75,6 @@ func (m *Manifest) summary(root, digest string) Summary {
 	return s
 }
 
-func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
-
 // digestLine is what sha256sum would print for the manifest.
 func digestLine(digest string) string { return digest + "  " + manifestName + "\n" }
 
@@ -107,9 +106,9 @@ func (d *draft) seal() (string, error) {
 	text := encode(d.Manifest)
 	_, err := create(filepath.Join(d.dir, manifestName), writing(text))
 	if err == nil {
-		_, err = create(filepath.Join(d.dir, digestName), writing([]byte(digestLine(digestOf(text)))))
+		_, err = create(filepath.Join(d.dir, digestName), writing([]byte(digestLine(blob.Digest(text)))))
 	}
-	return digestOf(text), err
+	return blob.Digest(text), err
 }
 
 // create writes a private new file through to the disk.

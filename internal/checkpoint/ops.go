@@ -1,11 +1,7 @@
 // Package checkpoint freezes a settled Goal into a folder, verifies that, and starts new Goals from it.
 package checkpoint
 
-import (
-	"path/filepath"
-
-	"yomp/internal/op"
-)
+import "yomp/internal/op"
 
 // Ops are the operations on checkpoints.
 func Ops() []op.Op {
@@ -28,12 +24,4 @@ func Ops() []op.Op {
 			Example: "yomp checkpoint fork --root ../baseline\nyomp checkpoint fork --root ../baseline --goal-id second-try --model opus --max-turns 20",
 		}, fork),
 	}
-}
-
-// resolve takes a path as the caller means it: from their working folder or, over the API, from the project's root.
-func resolve(env op.Env, path string) (string, error) {
-	if env.Remote && !filepath.IsAbs(path) {
-		return filepath.Join(env.Dir, path), nil
-	}
-	return filepath.Abs(path)
 }

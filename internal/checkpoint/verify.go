@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"yomp/internal/blob"
 	"yomp/internal/model"
 	"yomp/internal/op"
 )
@@ -51,14 +52,11 @@ func open(env op.Env, in Ref) (*checkpoint, error) {
 	if in.Expected != nil && !isHex(expected, 64) {
 		return nil, model.Errorf(model.Invalid, "%q is not a SHA-256 digest.", model.Clip(*in.Expected, 80)).Then("Give all 64 hexadecimal digits that checkpoint capture printed.")
 	}
-	root, err := resolve(env, in.Root)
-	c := &checkpoint{listed: map[string]File{}}
-	if err == nil {
-		c.folder, err = os.OpenRoot(root)
-	}
+	folder, err := os.OpenRoot(env.Absolute(in.Root))
 	if err != nil {
 		return nil, model.Errorf(model.NotFound, "There is no checkpoint there: %v.", err).Then("Give --root the folder that checkpoint capture made.")
 	}
+	c := &checkpoint{folder: folder, listed: map[string]File{}}
 	problems := c.readManifest(expected)
 	if problems == nil {
 		problems = c.compare()
@@ -94,7 +92,7 @@ func (c *checkpoint) plain(name string) ([]byte, error) {
 func (c *checkpoint) readManifest(expected string) (problems []string) {
 	text, err := c.plain(manifestName)
 	line, _ := c.plain(digestName)
-	switch c.digest = digestOf(text); {
+	switch c.digest = blob.Digest(text); {
 	case err != nil:
 		return []string{fmt.Sprintf("%s cannot be read: %v", manifestName, err)}
 	case expected != "" && expected != c.digest:
@@ -170,7 +168,7 @@ func (c *checkpoint) matches(listed File) (bool, error) {
 // read verifies again, so that what is used is what was listed.
 func (c *checkpoint) read(name string) ([]byte, error) {
 	content, err := c.plain(name)
-	if err != nil || digestOf(content) != c.listed[name].SHA256 {
+	if err != nil || blob.Digest(content) != c.listed[name].SHA256 {
 		return nil, c.damaged(fmt.Sprintf("%q is changed or missing", name))
 	}
 	return content, nil

@@ -37,5 +37,6 @@ func Mode(goal *model.Goal) string {
 
 // InUse reports whether the mode is on for the machine, or for any Goal.
 func InUse(tx *store.Tx) bool {
-	return slices.ContainsFunc(append(kernel.Latest(tx, "", 100), new(model.Goal)), func(goal *model.Goal) bool { return Mode(goal) != Off })
+	overrides := func(goal *model.Goal) bool { return goal.Config.Explore != nil && *goal.Config.Explore != Off }
+	return Mode(new(model.Goal)) != Off || slices.ContainsFunc(kernel.Latest(tx, "", 100), overrides)
 }

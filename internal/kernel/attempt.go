@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"slices"
 
 	"yomp/internal/model"
 	"yomp/internal/store"
@@ -34,19 +33,12 @@ func (b *Board) RecordMeasurement(taken *model.Measurement) {
 	b.calibrated = true
 	switch taken.Status {
 	case model.StandsBaseline:
-		m.Best, m.Start, m.Spread, m.Passes = taken, taken.Value, spread(taken.Samples), ""
+		m.Best, m.Start, m.Spread, m.Passes = taken, taken.Value, model.Spread(taken.Samples), ""
 	case model.StandsLanded:
-		m.Best, m.Spread, m.Gains, m.Misses = taken, spread(taken.Samples), m.Gains+1, 0
+		m.Best, m.Spread, m.Gains, m.Misses = taken, model.Spread(taken.Samples), m.Gains+1, 0
 	default:
-		m.Spread = max(m.Spread, spread(model.Known(taken.Against).Samples))
+		m.Spread = max(m.Spread, model.Spread(model.Known(taken.Against).Samples))
 	}
-}
-
-func spread(samples []float64) float64 {
-	if len(samples) == 0 {
-		return 0
-	}
-	return slices.Max(samples) - slices.Min(samples)
 }
 
 // Needless takes the Goal's check on the best so far, before a launch. If the search

@@ -65,7 +65,7 @@ func (c Contest) Run() (m model.Measurement, err error) {
 		gain, noise := median(gains), deviation(gains)/math.Sqrt2
 		m = model.Measurement{Value: new(median(attempt)), Noise: &noise, Samples: attempt, Against: &model.Rival{Value: median(best), Samples: best, Gain: gain}}
 
-		widest := max(c.Spread, span(best), span(attempt))
+		widest := max(c.Spread, model.Spread(best), model.Spread(attempt))
 		switch {
 		case len(gains) < fewestPairs:
 		case gain > noise && (stake >= convincing || c.gap(best, attempt) > 2*widest):
@@ -106,8 +106,6 @@ func payout(gain float64) float64 {
 func (c Contest) gap(best, attempt []float64) float64 {
 	return min(c.Direction.Gain(slices.Min(best), slices.Max(attempt)), c.Direction.Gain(slices.Max(best), slices.Min(attempt)))
 }
-
-func span(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
 
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))

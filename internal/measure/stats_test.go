@@ -31,7 +31,7 @@ type search struct {
 func begin(seed int, noise func(*rand.Rand, float64) float64) *search {
 	s := &search{random: rand.New(rand.NewPCG(uint64(seed), 19)), noise: noise, best: 1000}
 	baseline, _ := Baseline(s.sampler(s.best))
-	s.spread = span(baseline.Samples)
+	s.spread = model.Spread(baseline.Samples)
 	return s
 }
 
@@ -46,9 +46,9 @@ func (s *search) sampler(truth float64) Sampler {
 func (s *search) try(gain float64) bool {
 	m, _ := Contest{model.Lower, s.sampler(s.best), s.sampler(s.best - gain), s.spread, func() bool { return s.random.IntN(2) == 0 }}.Run()
 	if m.Status == model.StandsLanded {
-		s.best, s.spread = s.best-gain, span(m.Samples)
+		s.best, s.spread = s.best-gain, model.Spread(m.Samples)
 	} else {
-		s.spread = max(s.spread, span(m.Against.Samples))
+		s.spread = max(s.spread, model.Spread(m.Against.Samples))
 	}
 	return m.Status == model.StandsLanded
 }

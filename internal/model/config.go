@@ -23,3 +23,14 @@ type Config struct {
 type Delivery struct {
 	ContextDelivery *string `json:"context_delivery,omitzero" enum:"on,off" tool:"-" help:"off gives an attached agent each brief whole, with no references or deltas (default on)"`
 }
+
+// OneHost is the flags that choose a single host. A command with no host means the command host.
+func OneHost(host string, agentCommand, model *string) Config {
+	flags := Config{AgentCommand: agentCommand, Model: model}
+	if host != "" {
+		flags.Host = []string{host}
+	} else if agentCommand != nil {
+		flags.Host = []string{"command"}
+	}
+	return flags
+}

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -91,6 +92,14 @@ type Rival struct {
 	Value   float64   `json:"value"`
 	Samples []float64 `json:"samples"`
 	Gain    float64   `json:"gain"` // the attempt's: the median over the pairs of runs
+}
+
+// Spread is how widely some runs range.
+func Spread(samples []float64) float64 {
+	if len(samples) == 0 {
+		return 0
+	}
+	return slices.Max(samples) - slices.Min(samples)
 }
 
 // Amount spells a value with the Measurement's unit.

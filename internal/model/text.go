@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Clip fits text on one line of at most limit characters.
@@ -83,4 +84,14 @@ func Split(text string, room int, weight func(rune) int) (parts []string) {
 		}
 		parts, text = append(parts, text[:end]), text[end:]
 	}
+}
+
+// WholeCharacters is the length of text without an unfinished character at its end.
+func WholeCharacters(text []byte) int {
+	for i := max(len(text)-utf8.UTFMax, 0); i < len(text); i++ {
+		if !utf8.FullRune(text[i:]) {
+			return i
+		}
+	}
+	return len(text)
 }

@@ -114,11 +114,16 @@ func Latest(tx *store.Tx, b *kernel.Board, schedule string, limit int) []*Period
 
 // halted says why nothing may be done about the Period, if so.
 func (p *Period) halted(goal *model.Goal) (reason, next string) {
+	return Halted(goal, p.Schedule, p.Paused)
+}
+
+// Halted says why a schedule may neither fire nor send, if so.
+func Halted(goal *model.Goal, schedule string, paused bool) (reason, next string) {
 	switch {
 	case goal.Status == model.GoalStopped:
 		return "The Goal is stopped.", "Resume it with " + goal.Command("goal resume") + "."
-	case p.Paused:
-		return "The schedule is paused.", "Resume it with " + goal.Command("schedule resume %s", p.Schedule) + "."
+	case paused:
+		return "The schedule is paused.", "Resume it with " + goal.Command("schedule resume %s", schedule) + "."
 	}
 	return "", ""
 }

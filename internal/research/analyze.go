@@ -32,14 +32,6 @@ type analyzeInput struct {
 	Again        bool    `json:"again" help:"ask the model even if there is a saved result"`
 }
 
-func (in analyzeInput) flags() model.Config {
-	flags := model.Config{AgentCommand: in.AgentCommand, Model: in.Model}
-	if in.Host != "" || in.AgentCommand != nil {
-		flags.Host = []string{cmp.Or(in.Host, "command")}
-	}
-	return flags
-}
-
 func (in analyzeInput) language() string {
 	locale, _, _ := strings.Cut(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")), ".")
 	if locale == "C" || locale == "POSIX" {
@@ -74,7 +66,7 @@ func analyze(call *op.Call, in analyzeInput) (OneAnalysis, error) {
 		return OneAnalysis{}, err
 	}
 	changed := a.pack.check(true)
-	settings, err := runner.Choose(call.Context, call.Env, a.goal, in.flags())
+	settings, err := runner.Choose(call.Context, call.Env, a.goal, model.OneHost(in.Host, in.AgentCommand, in.Model))
 	if err != nil {
 		return OneAnalysis{}, err
 	}

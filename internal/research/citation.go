@@ -90,7 +90,7 @@ func source(tx *store.Tx, by model.Actor, in sourceInput) (Excerpt, error) {
 	if err != nil {
 		return Excerpt{}, err
 	}
-	(&Pack{Sources: []*Source{e.Source}}).check(false)
+	e.Source.check(false)
 	all, around := lines(content), min(op.Size(in.Around, 0), 100)
 	first := max(c.From-around, 1)
 	last := min(c.To+around, len(all), first+most)

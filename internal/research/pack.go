@@ -71,24 +71,28 @@ func (s *Source) read(tx *store.Tx) ([]byte, error) {
 	return content, err
 }
 
-// check compares the logs with what was frozen, and reports whether any has changed. A Turn that has
-// ended cannot. Unless it is thorough, it trusts a file whose size and time are the same.
+// check names the logs that have changed since they were frozen.
 func (p *Pack) check(thorough bool) (changed []string) {
 	for _, s := range p.Sources {
-		if s.Path == "" {
-			continue
-		}
-		info, err := os.Stat(s.Path)
-		s.Changed = err != nil || info.Size() != s.Bytes
-		if !s.Changed && (thorough || model.At(info.ModTime()) != s.Modified) {
-			content, err := os.ReadFile(s.Path)
-			s.Changed = err != nil || blob.Digest(content) != s.SHA256
-		}
-		if s.Changed {
+		if s.check(thorough); s.Changed {
 			changed = append(changed, s.Path)
 		}
 	}
 	return changed
+}
+
+// check compares a log with what was frozen. A Turn that has ended cannot change.
+// Unless it is thorough, it trusts a file whose size and time are the same.
+func (s *Source) check(thorough bool) {
+	if s.Path == "" {
+		return
+	}
+	info, err := os.Stat(s.Path)
+	s.Changed = err != nil || info.Size() != s.Bytes
+	if !s.Changed && (thorough || model.At(info.ModTime()) != s.Modified) {
+		content, err := os.ReadFile(s.Path)
+		s.Changed = err != nil || blob.Digest(content) != s.SHA256
+	}
 }
 
 // Changed reports whether any source no longer is as it was frozen.

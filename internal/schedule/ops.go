@@ -155,12 +155,10 @@ func fireNow(call *op.Call, in nameRef) (fired Fired, err error) {
 }
 
 func (s *Schedule) unready(tx *store.Tx, goal *model.Goal) error {
-	switch p := s.waiting(tx); {
-	case goal.Status == model.GoalStopped:
-		return model.Errorf(model.Blocked, "The Goal is stopped.").Then("Resume it with %s.", goal.Command("goal resume"))
-	case s.Paused:
-		return model.Errorf(model.Blocked, "The schedule is paused.").Then("Resume it with %s.", goal.Command("schedule resume %s", s.Name))
-	case p != nil:
+	if reason, next := report.Halted(goal, s.Name, s.Paused); reason != "" {
+		return model.Errorf(model.Blocked, "%s", reason).Then("%s", next)
+	}
+	if p := s.waiting(tx); p != nil {
 		return model.Errorf(model.Conflict, "Report %s is still to be generated.", p.ID).Then("See %s.", goal.Command("report list"))
 	}
 	return nil

@@ -2,10 +2,10 @@ package claude
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"yomp/internal/host"
 )
@@ -81,7 +81,7 @@ func (r *reply) Interrupt() {
 }
 
 func (r *reply) say(text string, images []host.Image) (id string) {
-	m := userMessage{Type: "user", UUID: newUUID(), Verbatim: true}
+	m := userMessage{Type: "user", UUID: uuid.NewString(), Verbatim: true}
 	m.Message.Role = "user"
 	for _, image := range images {
 		m.Message.Content = append(m.Message.Content, part{Type: "image", Source: source{"base64", image.MediaType, image.Data}})
@@ -91,13 +91,6 @@ func (r *reply) say(text string, images []host.Image) (id string) {
 	}
 	r.wire.Send(m)
 	return m.UUID
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // Decode implements host.Dialect.

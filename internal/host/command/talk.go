@@ -5,9 +5,9 @@ import (
 	"context"
 	"runtime"
 	"strings"
-	"unicode/utf8"
 
 	"yomp/internal/host"
+	"yomp/internal/model"
 	"yomp/internal/proc"
 )
 
@@ -51,7 +51,7 @@ func (p *prose) add(output []byte) {
 			p.endLine()
 		} else if p.midLine || len(start) > 0 && start[0] != '{' {
 			p.midLine = true
-			p.pass(wholeCharacters(p.held))
+			p.pass(model.WholeCharacters(p.held))
 		}
 	}
 }
@@ -70,14 +70,4 @@ func (p *prose) pass(n int) {
 		p.whole.WriteString(text)
 		p.observe(host.Event{Text: text})
 	}
-}
-
-// wholeCharacters is the length of text without an unfinished character at its end.
-func wholeCharacters(text []byte) int {
-	for i := max(len(text)-utf8.UTFMax, 0); i < len(text); i++ {
-		if !utf8.FullRune(text[i:]) {
-			return i
-		}
-	}
-	return len(text)
 }
